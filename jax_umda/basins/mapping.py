@@ -1,0 +1,138 @@
+"""`basin_map`: spreading tiles over the cores, and gathering their labels."""
+
+import concurrent.futures
+import math
+import threading
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import jax
+import numpy as np
+
+from ..landscapes.checks import InputError, as_count, is_traced
+from ..models.base import Model
+from ..runs.simulate import require_model
+from .labelling import Labeller
+from .ranking import Label, rank
+from .result import BasinMap
+from .sizes import Sizes
+from .starts import Sobol, as_starts
+
+MAX_LABELS = 2**30
+MAX_LOCI = 2048
+
+_RELABEL_CHUNK = 2**16
+
+
+def basin_map(
+    model: Model,
+    starts: Any,
+    *,
+    max_steps: int = 10**8,
+    shares_only: bool = False,
+    progress: Callable[[int, int], None] | None = None,
+) -> BasinMap:
+    """Find the attractor that each start leads to, in float64.
+
+    `starts` is an array of points, a `Grid` or a `Sobol` sample. With `shares_only`, nothing is
+    kept for each start. `progress` is called now and then with the starts done and their total.
+
+    >>> import jax_umda as ju
+    >>> basins = basin_map(ju.Wright(ju.landscapes.wright()), ju.Sobol(2**16))
+    >>> basins.attractors[0].genotype, round(basins.attractors[0].fraction, 2)
+    ('1100', 0.35)
+    """
+    require_model(model)
+    if is_traced(model):
+        raise InputError("basin_map cannot be traced: call it outside jit, vmap and grad.")
+    alleles = model.landscape.alleles
+    as_count(len(alleles), "The number of loci of a basin map", most=MAX_LOCI)
+    max_steps = as_count(max_steps, "max_steps", most=2 * 10**9)
+    starts = as_starts(starts, alleles)
+    shape = starts.shape(alleles)
+    total = math.prod(shape)
+    if total > MAX_LABELS and not shares_only:
+        raise InputError(
+            f"{total:,} starts are more than the {MAX_LABELS:,} whose labels may be kept: "
+            "use fewer, or ask for shares only."
+        )
+
+    with jax.enable_x64(True):
+        device = jax.device_put(0.0).device
+        plan, sizes = model.basin_plan(), Sizes.on(device)
+        capacity = sizes.capacity(plan.model.form)
+        size = _tile_size(total, capacity, sizes.width(plan.model.form), sizes.workers)
+        tally = _Tally(Labeller(plan, sizes, max_steps), total, shares_only, progress)
+        tally.run(starts.tiles(alleles, size, capacity), size, device)
+        attractors, final = rank(tally.labeller.catalogue, tally.counts, isinstance(starts, Sobol))
+
+    labels = steps = None
+    if tally.labels is not None and tally.steps is not None:
+        for first in range(0, total, _RELABEL_CHUNK):
+            chunk = tally.labels[first : first + _RELABEL_CHUNK]
+            chunk[:] = final.take(chunk)
+        labels, steps = tally.labels.reshape(shape), tally.steps.reshape(shape)
+    unfinished, invalid = (int(tally.counts[final == x].sum()) for x in (Label.UNFINISHED, Label.INVALID))
+    return BasinMap(attractors, labels, steps, total, unfinished, invalid, device.device_kind, model, starts)
+
+
+def _tile_size(total: int, capacity: int, width: int, workers: int) -> int:
+    """Equal tiles, as few as keep every worker busy to the end."""
+    tiles = workers * math.ceil(total / (capacity * workers))
+    return max(math.ceil(total / tiles), min(4 * width, capacity))
+
+
+class _Tally:
+    """Labels tiles in threads, which run side by side because XLA releases the interpreter."""
+
+    def __init__(
+        self, labeller: Labeller, total: int, shares_only: bool, progress: Callable | None
+    ) -> None:
+        self.labeller, self.total, self.progress = labeller, total, progress
+        self.labels = None if shares_only else np.empty(total, np.int32)
+        self.steps = None if shares_only else np.empty(total, np.int32)
+        self.counts = np.zeros(0, np.int64)
+        self._done = 0
+        self._lock, self._stop = threading.Lock(), threading.Event()
+
+    def run(self, tiles: Iterator[Any], size: int, device: Any) -> None:
+        numbered, turn = enumerate(tiles), threading.Lock()
+
+        def work() -> None:
+            with jax.enable_x64(True), jax.default_device(device):
+                while not self._stop.is_set():
+                    with turn:
+                        number, tile = next(numbered, (0, None))
+                    if tile is None:
+                        return
+                    self._label(tile, number * size, min(size, self.total - number * size))
+
+        workers = min(self.labeller.sizes.workers, math.ceil(self.total / size))
+        with concurrent.futures.ThreadPoolExecutor(workers) as pool:
+            try:
+                for job in concurrent.futures.as_completed([pool.submit(work) for _ in range(workers)]):
+                    job.result()
+            finally:
+                self._stop.set()
+
+    def _label(self, tile: Any, first: int, count: int) -> None:
+        reported = 0
+
+        def report(done: int) -> None:
+            nonlocal reported
+            if self._stop.is_set():
+                raise concurrent.futures.CancelledError
+            with self._lock:
+                self._done += max(0, done - reported)
+                reported = max(reported, done)
+                if self.progress:
+                    self.progress(self._done, self.total)
+
+        numbers, steps = self.labeller.label(tile, count, report)
+        if self.labels is not None and self.steps is not None:
+            self.labels[first : first + count], self.steps[first : first + count] = numbers, steps
+        with self._lock:
+            counts = np.bincount(numbers, minlength=self.labeller.catalogue.size)
+            counts[: len(self.counts)] += self.counts
+            self.counts = counts
+        report(count)

@@ -1,0 +1,1 @@
+"""Fixed points, their stability, and the regions that lead to them."""

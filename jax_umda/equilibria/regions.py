@@ -1,0 +1,135 @@
+"""Balls around a fixed point or cycle within which every orbit converges to it."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import scipy.linalg
+
+from ..landscapes.lanes import existing
+from ..models.plan import BasinPlan
+from ..models.ties import ABSENT, signature
+from .chart import Chart, push, untied
+from .roots import find_root
+
+MARGINAL = 1e-12
+"""An eigenvalue this close to 1 counts as 1."""
+
+_WIDEST, _WIDEST_MARGINAL, _NARROWEST = 2.0**-4, 2.0**-10, 1e-150
+_PROBES = 8
+
+
+class Region(NamedTuple):
+    """The points with `sum((weight * (freq - centre))**2) <= 1` that lie in a subspace."""
+
+    orbit: np.ndarray
+    """The points of the cycle, or the one fixed point, starting with the centre."""
+    weight: np.ndarray
+    signature: int
+    """The subspace in which the centre attracts, or 0 if it attracts from every side."""
+
+    @property
+    def centre(self) -> np.ndarray:
+        return self.orbit[0]
+
+
+def regions_near(plan: BasinPlan, freq: np.ndarray, leader: np.ndarray) -> Iterator[Region]:
+    """The regions of the attractors that Newton's method finds from a slow point of an orbit."""
+    # Idle loci are held at allele 0, and left out of every distance.
+    held = plan.idle & (np.arange(len(freq)) > 0)[:, None]
+    whole = untied(existing(plan.model.form.alleles) & ~held)
+    freq, within = np.where(plan.idle, ~held, freq), np.where(plan.idle, whole, leader)
+    subspaces = [(whole, 0), (within, int(signature(leader[..., None])[0]))]
+    for period in plan.periods:
+        for vanishing in (1e-7, _NARROWEST):
+            root = find_root(plan.model, freq, within, period, vanishing)
+            if root is None or (plan.proves_corners and np.isin(root, (0, 1)).all()):
+                continue
+            orbit = _orbit(plan, root, period)
+            if period > 1 and np.allclose(orbit[period // 2], root, rtol=1e-6, atol=0):
+                break
+            for subspace, name in subspaces[: 1 + bool(subspaces[1][1])]:
+                if radius := _radius(plan, Chart.near(root, subspace), root, period):
+                    minor = Chart.near(root, whole).origin == 0
+                    yield Region(orbit, (minor & (whole != ABSENT)) / radius, name)
+                    break
+            if root.all(where=within != ABSENT):
+                break
+
+
+def eigenvalues(plan: BasinPlan, root: np.ndarray, period: int) -> np.ndarray:
+    """The eigenvalues of the whole map, with nothing tied, over one period."""
+    chart = Chart.near(root, untied(existing(plan.model.form.alleles)))
+    _, (jacobian,) = chart.linearise(plan.model, chart.coordinates(root)[None], period)
+    return np.linalg.eigvals(jacobian)
+
+
+def _orbit(plan: BasinPlan, root: np.ndarray, period: int) -> np.ndarray:
+    later = [push(plan.model, root[None], root[None], steps)[0][0] for steps in range(1, period)]
+    return np.stack([root, *later])
+
+
+def _radius(plan: BasinPlan, chart: Chart, root: np.ndarray, period: int) -> float:
+    """The radius of a ball that leads to `root`, or 0 if it does not attract in `chart`.
+
+    In a norm in which the Jacobian contracts by `1 - gap`, the ball is one over which the map
+    departs from its linear part by less than half of that gap.
+    """
+    y = chart.coordinates(root)
+    if not len(y):
+        return _WIDEST
+    _, (jacobian,) = chart.linearise(plan.model, y[None], period)
+    if not np.isfinite(jacobian).all():
+        return 0.0
+    values, left, right = scipy.linalg.eig(jacobian, left=True)
+    marginal = abs(values - 1) < MARGINAL
+    if marginal.sum() > 1 or np.any(abs(values[~marginal]) > 1 - MARGINAL):
+        return 0.0
+    radius, contracting = _WIDEST, jacobian
+    if marginal.any():
+        along, across = right[:, marginal.argmax()].real, left[:, marginal.argmax()].real
+        across = across / (across @ along)
+        if not _drawn_to_face(plan, chart, y, along, across, period):
+            return 0.0
+        radius, contracting = _WIDEST_MARGINAL, jacobian - np.outer(along, across)
+
+    norm = _contracting_norm(contracting)
+    inverse = np.linalg.inv(norm)
+    gap = 1 - np.linalg.norm(norm @ contracting @ inverse, 2)
+    signs = np.random.default_rng(0).choice([-1.0, 1.0], (_PROBES, len(y)))
+    signs[0] = 1
+    while radius > _NARROWEST and gap > 0:
+        probes = np.maximum(y + radius * np.vstack([signs, -signs]), 0)
+        images, jacobians = chart.linearise(plan.model, probes, period)
+        bend = np.linalg.norm(norm @ (jacobians - jacobian) @ inverse, axis=(1, 2)).max()
+        miss = np.linalg.norm((images - y - (probes - y) @ jacobian.T) @ norm.T, axis=1).max()
+        excess = 2 * np.maximum(bend, miss / (radius * np.linalg.norm(norm, 2))) / gap
+        if excess <= 1:
+            return radius / np.linalg.cond(norm)
+        radius /= 2.0 ** np.clip(np.ceil(np.log2(np.nan_to_num(excess, nan=16))), 1, 8)
+    return 0.0
+
+
+def _contracting_norm(jacobian: np.ndarray) -> np.ndarray:
+    """A matrix `R` such that `jacobian` shrinks `|R y|`: the identity where that will do."""
+    gap = 1 - abs(np.linalg.eigvals(jacobian)).max()
+    losses, axes = np.linalg.eigh(np.eye(len(jacobian)) - jacobian.T @ jacobian)
+    if losses.min() >= gap / 2:
+        return np.eye(len(jacobian))
+    wanted = axes * np.maximum(losses, gap) @ axes.T
+    sizes, axes = np.linalg.eigh(scipy.linalg.solve_discrete_lyapunov(jacobian.T, wanted))
+    return (axes * np.sqrt(abs(sizes))).T
+
+
+def _drawn_to_face(
+    plan: BasinPlan, chart: Chart, y: np.ndarray, along: np.ndarray, across: np.ndarray, period: int
+) -> bool:
+    """Whether a direction of eigenvalue 1 leads off a face, and its square term pulls orbits back."""
+    inward = along[y == 0].sum()
+    if abs(inward) < 1e-6:
+        return False
+    lengths = np.sign(inward) * _WIDEST_MARGINAL * np.array([1, 1 / 4])
+    probes = np.maximum(y + lengths[:, None] * along, 0)
+    images, _ = chart.linearise(plan.model, probes, period)
+    far, near = (images - probes) @ across / (lengths * abs(lengths))
+    return bool(near < -1e-6 and abs(far - near) < -near / 8)

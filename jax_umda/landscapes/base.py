@@ -1,0 +1,193 @@
+"""What a landscape is."""
+
+import abc
+import functools
+import math
+from typing import Any, NamedTuple
+
+import equinox as eqx
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from .checks import InputError, Numbers, is_traced, require
+from .lanes import Alleles, ByAllele, batch_shape, cast, float_dtype, to_lanes
+from .scaled import Scaled
+
+MAX_GENOTYPES = 2**24
+"""The most entries that a table of fitnesses may have."""
+
+FEW_GENOTYPES = 2**16
+"""Up to this many genotypes, a question about a landscape is settled by listing them all."""
+
+
+def rounding(dtype: Any) -> float:
+    """A generous bound on the relative rounding error of a sum."""
+    return 16 * float(jnp.finfo(dtype).eps)
+
+
+class Marginals(NamedTuple):
+    """Each allele's marginal fitness, the mean fitness of its carriers: `shared + effects`.
+
+    The two parts are kept apart so that a small effect is not lost beside a large mean.
+    """
+
+    mean: Array
+    """W, of shape `(lanes,)`."""
+    effects: tuple[Array, ...]
+    """dW/d`freq`, as `(n, lanes)` for each allele. Only differences within a locus have meaning."""
+    shared: Array | None
+    """What a locus's alleles have in common; None if the effects are the whole of it."""
+    noise: Array
+    """For each locus, the difference between effects that rounding could explain."""
+
+    def fitness(self) -> list[Array]:
+        return [effect if self.shared is None else self.shared + effect for effect in self.effects]
+
+
+class Landscape(eqx.Module):
+    """A fitness for every genome, and its mean W(p) when loci are independent.
+
+    A subclass gives `n_loci` and `__call__` for one genome, and `alleles` if loci are not
+    binary. It is then tabulated; with a `mean_fitness` of its own it may have any size.
+
+    >>> class Parity(Landscape):
+    ...     n_loci = 3
+    ...     def __call__(self, x):
+    ...         return 1.0 + x.sum() % 2
+    >>> float(Parity().mean_fitness([0.5, 0.5, 0.5]))
+    1.5
+    """
+
+    n_loci: eqx.AbstractVar[int]
+
+    @abc.abstractmethod
+    def __call__(self, x: Any) -> Array:
+        """The fitness of genome `x`, a vector of allele numbers."""
+
+    @property
+    def alleles(self) -> Alleles:
+        """The number of alleles at each locus."""
+        return (2,) * self.n_loci
+
+    @property
+    def n_genotypes(self) -> int:
+        return math.prod(self.alleles)
+
+    def mean_fitness(self, p: Any) -> Array:
+        """W(p): the expectation of fitness, with each locus drawn from its frequencies."""
+        return self.prepared().mean_fitness(p)
+
+    def log_mean_fitness(self, p: Any) -> Array:
+        return jnp.log(self.mean_fitness(p))
+
+    def values(self) -> Array:
+        """The fitness of every genotype, with one axis for each locus."""
+        require_tabulable(self.alleles, "This landscape has no exact mean fitness W(p), and it")
+        index = jnp.arange(self.n_genotypes)
+        fitness = jax.lax.map(lambda i: self(genotype_at(i, self.alleles)), index, batch_size=4096)
+        return fitness.astype(float).reshape(self.alleles)
+
+    def prepared(self) -> "Form":
+        """The same landscape in the form that is fastest to step. Call it outside time loops."""
+        from .custom import form_of  # It builds on the classes of this module.
+
+        return form_of(self)
+
+    def couplings(self) -> np.ndarray | None:
+        """An `(n, n)` bound on how much one locus can change another's effects, if one is known.
+
+        Entry `(i, j)` bounds every second difference of fitness in loci i and j.
+        """
+        return None
+
+    def lower_bound(self) -> float:
+        """A fitness that no genotype falls below."""
+        return -math.inf
+
+
+class Form(Landscape):
+    """A landscape that computes W for many lanes at once. Its derivatives come from autodiff."""
+
+    @abc.abstractmethod
+    def lane_mean(self, freq: ByAllele) -> Array:
+        """W for each lane of `freq`."""
+
+    @property
+    def homogeneous(self) -> bool:
+        """Whether every term of `lane_mean` holds one frequency of every locus.
+
+        Its derivatives are then the marginal fitnesses themselves, free of cancellation.
+        """
+        return False
+
+    @property
+    def lane_size(self) -> int:
+        """About how many numbers one lane keeps in memory while W is computed."""
+        return self.n_loci * max(self.alleles) // 2
+
+    def prepared(self) -> "Form":
+        return self
+
+    def __call__(self, x: Any) -> Array:
+        genomes = as_genomes(x, self.alleles)
+        k = max(self.alleles)
+        return self.mean_fitness(genomes * 1.0 if k == 2 else jax.nn.one_hot(genomes, k))
+
+    def mean_fitness(self, p: Any) -> Array:
+        freq, batch = self.lanes_of(p)
+        return cast(self, freq.dtype).lane_mean(freq).reshape(batch)
+
+    def lanes_of(self, p: Any) -> tuple[Array, tuple[int, ...]]:
+        points = jnp.asarray(p, float_dtype(p))
+        batch = batch_shape(points, self.alleles)
+        return to_lanes(points, self.alleles), batch
+
+    def marginals(self, freq: ByAllele) -> Marginals:
+        mean, pull_back = jax.vjp(self.lane_mean, tuple(freq))
+        (effects,) = pull_back(jnp.ones_like(mean))
+        average = sum(p * effect for p, effect in zip(freq, effects, strict=True))
+        shared = None if self.homogeneous else mean[None] - average
+        return Marginals(mean, effects, shared, self.noise(mean, effects))
+
+    def marginals_at(self, freq: Scaled) -> Marginals:
+        return self.marginals([allele.value() for allele in freq.alleles()])
+
+    def noise(self, mean: Array, effects: ByAllele) -> Array:
+        largest = functools.reduce(jnp.maximum, map(abs, effects))
+        return rounding(mean.dtype) * (largest if self.homogeneous else largest + abs(mean)[None])
+
+    def lane_fitness(self, freq: Array) -> tuple[Array, Array]:
+        """W for each lane, and a number that orders lanes in the same way without overflow."""
+        mean = self.lane_mean(freq)
+        return mean, mean
+
+
+def genotype_at(index: Numbers, alleles: Alleles) -> Numbers:
+    """The genotype at a place in the table, whose first locus changes slowest."""
+    strides = np.cumprod((1, *alleles[:0:-1]))[::-1].astype(np.int32)
+    shape = (1,) * np.ndim(index) + (-1,)
+    return index[..., None] // strides.reshape(shape) % np.int32(alleles).reshape(shape)
+
+
+def require_tabulable(alleles: Alleles, subject: str) -> None:
+    if math.prod(alleles) > MAX_GENOTYPES:
+        raise InputError(
+            f"{subject} has {len(alleles)} loci and more than the {MAX_GENOTYPES:,} genotypes "
+            "that a table may hold: use fewer loci, or write it as Additive, Pairwise, Factors "
+            "or a subclass with its own mean_fitness."
+        )
+
+
+def as_genomes(x: Any, alleles: Alleles) -> Array:
+    """`x` as allele numbers, checked wherever its values are known."""
+    genomes = jnp.asarray(x) if is_traced(x) else np.asarray(x)
+    if genomes.shape[-1:] != (len(alleles),):
+        raise InputError(
+            f"x has shape {genomes.shape}: give an allele for each of the {len(alleles)} loci."
+        )
+    if isinstance(genomes, np.ndarray):
+        holds = (genomes >= 0) & (genomes < alleles) & (genomes % 1 == 0)
+        require(holds, genomes, "x", "use an allele's number, or mean_fitness for frequencies")
+    return jnp.asarray(genomes).astype(jnp.int32)

@@ -1,0 +1,170 @@
+"""Fitness that is the exponential of another landscape, and may pass any float's range."""
+
+import abc
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from .base import Form, Landscape, Marginals, require_tabulable, rounding
+from .checks import InputError, Numbers, as_numbers
+from .lanes import ByAllele, column_sums, Alleles, cast
+from .pairwise import Additive
+from .scaled import Scaled
+
+
+class Boltzmann(Landscape):
+    """`exp(beta * landscape(x))`, held in logs.
+
+    W is exact over an `Additive` landscape of any size, and over any that can be tabulated.
+
+    >>> land = Boltzmann(Additive(np.ones(2000)), beta=np.log(2))
+    >>> round(float(land.log_mean_fitness(np.full(2000, 0.5))))
+    811
+    """
+
+    landscape: Landscape
+    beta: Numbers
+
+    def __init__(self, landscape: Landscape, beta: Any) -> None:
+        if not isinstance(landscape, Landscape):
+            raise InputError(f"{landscape!r} is no landscape: pass one, such as Table(values).")
+        self.landscape = landscape
+        self.beta = as_numbers(beta, "beta", ndim=0)
+
+    @property
+    def n_loci(self) -> int:
+        return self.landscape.n_loci
+
+    @property
+    def alleles(self) -> Alleles:
+        return self.landscape.alleles
+
+    def __call__(self, x: Any) -> Array:
+        return jnp.exp(self.log_fitness(x))
+
+    def log_fitness(self, x: Any) -> Array:
+        return self.beta * self.landscape(x)
+
+    def log_mean_fitness(self, p: Any) -> Array:
+        form = self.prepared()
+        freq, batch = form.lanes_of(p)
+        return cast(form, freq.dtype).lane_log_mean(freq).reshape(batch)
+
+    def prepared(self) -> "Wide":
+        inner = self.landscape
+        if isinstance(inner, Additive):
+            return Multiplicative(self.beta * inner.linear, self.beta * inner.offset)
+        require_tabulable(self.alleles, "The landscape inside Boltzmann is not Additive, and it")
+        logs = self.beta * inner.values()
+        return WideTable(Scaled.from_log(logs), abs(logs).max())
+
+    def lower_bound(self) -> float:
+        return 0.0
+
+
+class Wide(Form):
+    """A form whose fitnesses carry their own exponents."""
+
+    @abc.abstractmethod
+    def lane_log_mean(self, freq: Array) -> Array:
+        """log W for each lane."""
+
+    @abc.abstractmethod
+    def scaled_marginals(self, freq: Scaled) -> Scaled:
+        """The marginal fitnesses, up to a factor for each locus."""
+
+    def lane_mean(self, freq: ByAllele) -> Array:
+        return jnp.exp(self.lane_log_mean(freq))
+
+    def lane_fitness(self, freq: Array) -> tuple[Array, Array]:
+        return self.lane_mean(freq), self.lane_log_mean(freq)
+
+    def marginals(self, freq: ByAllele) -> Marginals:
+        return self.marginals_at(Scaled.of(jnp.stack(tuple(freq))))
+
+    def marginals_at(self, freq: Scaled) -> Marginals:
+        """Marginals in plain floats, scaled at each locus by the best allele that is present."""
+        fitness = self.scaled_marginals(freq).normalised()
+        present = fitness._replace(mantissa=fitness.mantissa * (freq.mantissa > 0))
+        effects = fitness.mantissa_at(present.top_exponent(0))
+        mean = (freq.value() * effects).sum(0)
+        return Marginals(mean, tuple(effects), None, self.noise(mean, effects))
+
+    def noise(self, mean: Array, effects: ByAllele) -> Array:
+        return jnp.full_like(mean, rounding(mean.dtype))
+
+
+class Multiplicative(Wide):
+    """`exp(offset + linear @ x)`, in which each locus evolves by itself."""
+
+    linear: Numbers
+    offset: Numbers
+
+    @property
+    def n_loci(self) -> int:
+        return self.linear.shape[-1]
+
+    def lane_log_mean(self, freq: Array) -> Array:
+        scaled = Scaled.of(freq)
+        by_locus = scaled.times(self.scaled_marginals(scaled)).total(0)
+        return self.offset + by_locus.log().sum((0, 1))
+
+    def scaled_marginals(self, freq: Scaled) -> Scaled:
+        log = jnp.stack([jnp.zeros_like(self.linear), self.linear])[..., None]
+        return Scaled.from_log(jnp.broadcast_to(log, freq.mantissa.shape))
+
+    def couplings(self) -> np.ndarray:
+        return np.zeros((self.n_loci, self.n_loci))
+
+
+class WideTable(Wide):
+    """A table of scaled numbers, summed without underflow."""
+
+    table: Scaled
+    log_size: Numbers = 0.0
+    """The largest logarithm that an entry was made from, whose rounding error it inherits."""
+
+    @property
+    def n_loci(self) -> int:
+        return self.table.mantissa.ndim
+
+    @property
+    def alleles(self) -> Alleles:
+        return self.table.mantissa.shape
+
+    @property
+    def lane_size(self) -> int:
+        return self.table.mantissa.size
+
+    def noise(self, mean: Array, effects: ByAllele) -> Array:
+        return super().noise(mean, effects) * (1 + self.log_size)
+
+    def lane_mean(self, freq: ByAllele) -> Array:
+        return self._averages(Scaled.of(freq))[0].value()[0]
+
+    def lane_log_mean(self, freq: Array) -> Array:
+        return self._averages(Scaled.of(freq))[0].log()[0]
+
+    def scaled_marginals(self, freq: Scaled) -> Scaled:
+        lanes, k_most = freq.mantissa.shape[-1], len(freq.mantissa)
+        earlier = Scaled.of(jnp.ones((1, 1, lanes), freq.mantissa.dtype))
+        marginals = []
+        for i, (k, average) in enumerate(zip(self.alleles, self._averages(freq)[1:], strict=True)):
+            by_allele = average.reshape(len(earlier.mantissa), k, -1).times(earlier).total(0)
+            padding = (0, k_most - k), (0, 0)
+            marginals.append(Scaled(*(jnp.pad(part[0], padding) for part in by_allele)))
+            earlier = earlier.times(freq.part((None, slice(k), i))).reshape(-1, 1, lanes)
+        return jax.tree.map(lambda *loci: jnp.stack(loci, 1), *marginals)
+
+    def _averages(self, freq: Scaled) -> list[Scaled]:
+        """Entry i is the mean fitness of each genotype of the first i loci."""
+        lanes = freq.mantissa.shape[-1]
+        averages = [self.table.reshape(-1, 1)]
+        for i, k in reversed(list(enumerate(self.alleles))):
+            terms = averages[0].reshape(len(averages[0].mantissa) // k, k, -1)
+            total = terms.times(freq.part((None, slice(k), i))).total(1)
+            averages.insert(0, total.reshape(-1, lanes))
+        return averages

@@ -1,0 +1,118 @@
+"""The layout that all hot code works in.
+
+Users hold frequencies as `(..., n)`, or `(..., n, k)` with several alleles. Inside, `freq` has
+shape `(k, n, lanes)`: every allele is explicit, so a rare one keeps its precision, and the batch
+comes last, where it vectorises. A locus with fewer than `k` alleles is padded with zeros.
+"""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import equinox as eqx
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from .checks import InputError, Numbers, as_array, is_traced, require, require_fractions
+
+Alleles = tuple[int, ...]
+ByAllele = Any
+"""An `(n, lanes)` array for each allele: stacked, or as a tuple, whose parts XLA fuses better."""
+Tree = TypeVar("Tree")
+
+_SUM_TOLERANCE = 1e-6
+_SHORT_SUM = 24
+
+
+def point_shape(alleles: Alleles) -> tuple[int, ...]:
+    """The shape of one point `p`."""
+    return (len(alleles),) if max(alleles) == 2 else (len(alleles), max(alleles))
+
+
+def existing(alleles: Alleles) -> np.ndarray:
+    """Which entries of a `(k, n)` array are alleles rather than padding."""
+    return np.arange(max(alleles))[:, None] < np.array(alleles)[None, :]
+
+
+def batch_shape(p: Numbers, alleles: Alleles, name: str = "p") -> tuple[int, ...]:
+    """The leading axes of `p`, whose last axes must be a point's."""
+    shape = point_shape(alleles)
+    if p.shape[-len(shape) :] != shape:
+        rows = "a frequency" if len(shape) == 1 else f"a row of {shape[1]} allele frequencies"
+        raise InputError(
+            f"{name} has shape {p.shape}, but the landscape has {shape[0]} loci: give {rows} "
+            f"for each, in shape (..., {', '.join(map(str, shape))})."
+        )
+    return p.shape[: -len(shape)]
+
+
+def as_points(p: Any, alleles: Alleles, name: str) -> Numbers:
+    """`p` as frequencies, checked wherever its values are known."""
+    points = as_array(p, name)
+    batch_shape(points, alleles, name)
+    require_fractions(points, name)
+    if max(alleles) > 2 and not is_traced(points):
+        require(
+            existing(alleles).T | (points == 0), points, name, "that allele does not exist, use 0"
+        )
+        sums = points.sum(-1)
+        holds = abs(sums - 1) < _SUM_TOLERANCE
+        require(holds, sums, f"The sum of {name}", "make each locus's frequencies add up to 1")
+    return points
+
+
+def float_dtype(p: Any) -> np.dtype:
+    """The dtype in which a pure function of `p` works."""
+    dtype = getattr(p, "dtype", np.dtype(float))
+    return jnp.result_type(jnp.float32, dtype if jnp.issubdtype(dtype, jnp.floating) else float)
+
+
+def cast(tree: Tree, dtype: Any) -> Tree:
+    """`tree` with its float arrays in `dtype`."""
+    return jax.tree.map(lambda x: jnp.asarray(x, dtype) if eqx.is_inexact_array(x) else x, tree)
+
+
+def to_lanes(p: Numbers, alleles: Alleles) -> Numbers:
+    """`p` as `freq`, in NumPy or JAX as it came."""
+    flat = p.reshape(-1, *point_shape(alleles)).T
+    return flat if flat.ndim == 3 else flat.__array_namespace__().stack([1 - flat, flat])
+
+
+def from_lanes(freq: Numbers) -> Numbers:
+    """`freq` as one point for each lane."""
+    return (freq[1] if len(freq) == 2 else freq).T
+
+
+def one_hot(genomes: Numbers, k: int) -> Numbers:
+    """The `freq` of populations fixed for `genomes`, which have shape `(n, lanes)`."""
+    return genomes[None] == np.arange(k, dtype=genomes.dtype)[:, None, None]
+
+
+def in_blocks(function: Callable[..., Tree], width: int, *arrays: np.ndarray) -> Tree:
+    """Apply a compiled function of lanes to host arrays, always `width` lanes at a time.
+
+    One width means one compilation, and rounding that does not depend on the batch.
+    """
+    count = arrays[0].shape[-1]
+    blocks = []
+    for first in range(0, count, width):
+        lanes = np.minimum(np.arange(first, first + width), count - 1)
+        blocks.append(jax.device_get(function(*(array.take(lanes, -1) for array in arrays))))
+    return jax.tree.map(lambda *parts: np.concatenate(parts, -1)[..., :count], *blocks)
+
+
+def matmul(a: Array, b: Array) -> Array:
+    """A matrix product that a GPU may not round to fewer bits."""
+    return jnp.matmul(a, b, precision="highest")
+
+
+@jax.custom_jvp
+def column_sums(rows: Array) -> Array:
+    """`rows.sum(0)`. XLA vectorises a long sum down columns only as a matrix product."""
+    if len(rows) <= _SHORT_SUM:
+        return rows.sum(0)
+    return matmul(jnp.ones((2, len(rows)), rows.dtype), rows)[0]
+
+
+column_sums.defjvps(lambda tangent, _sums, _rows: tangent.sum(0))

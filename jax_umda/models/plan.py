@@ -1,0 +1,139 @@
+"""Choosing the steppers and the proof that suit a model."""
+
+from typing import NamedTuple
+
+import equinox as eqx
+import jax
+import numpy as np
+from jax import Array
+
+from ..landscapes.base import FEW_GENOTYPES, Form, Marginals
+from ..landscapes.boltzmann import Wide, WideTable
+from ..landscapes.lanes import existing, in_blocks
+from ..landscapes.scaled import Scaled
+from ..landscapes.survey import surely_not_negative, tabulated
+from ..landscapes.table import Table
+from .proof import CornerProof, DominanceProof, SlopeProof, VertexProof
+from .sprint import Marathon, Sprint
+from .steppers import Exact, Stepper
+from .wright import Wright, require_not_negative
+
+_PLAIN_RANGE = 1e30
+"""The widest ratio of fitnesses for which a table is stepped in plain floats."""
+_EXACT_TABLE_UP_TO = 2**10
+_HORIZON = 512
+_SURVEY_WIDTH = 64
+
+
+class BasinPlan(NamedTuple):
+    """All that the basin engine needs to know of a model, as host arrays in float64."""
+
+    model: Wright
+    """The prepared model, which defines ties, fitness and stability."""
+    fast: tuple[Stepper, ...]
+    """Steppers to try in turn. An orbit that fails in one is left to the exact one."""
+    exact: Stepper
+    mutates: bool
+    idle: np.ndarray
+    """The loci that nothing ever changes."""
+
+    @property
+    def proves_corners(self) -> bool:
+        return self.exact.proof is not None
+
+    @property
+    def periods(self) -> tuple[int, ...]:
+        """The lengths of cycle to look for. Only mutation that overshoots can make one."""
+        mutation = self.model.mutation
+        return (1, 2, 4) if mutation.drag is not None or np.any(mutation.keep < 0) else (1,)
+
+    def survey(self, freq: np.ndarray) -> tuple[np.ndarray, np.ndarray, Marginals]:
+        """W, a number in the same order as W, and the marginals, for any number of lanes."""
+        return _survey_of(self.model.form, freq)
+
+
+def plan_for(model: Wright) -> BasinPlan:
+    require_not_negative(model.landscape)
+    prepared = jax.device_get(_prepare(model))
+    mutates = bool(np.any(prepared.mutation.gain))
+    plain, exact = _forms(prepared.form)
+    couplings = None if plain is None else plain.couplings()
+    idle = _idle_loci(prepared, couplings)
+    may_be_negative = not surely_not_negative(model.landscape)
+
+    def parts(form: Form) -> tuple[Wright, CornerProof | None]:
+        proof: CornerProof | None = None
+        if isinstance(form, WideTable) and not mutates:
+            proof = DominanceProof(form, idle)
+        elif couplings is not None and not mutates:
+            small_table = isinstance(form, Table) and form.alleles == (2,) * form.n_loci
+            proof = (VertexProof if small_table else SlopeProof)(form, idle, couplings, may_be_negative)
+        return eqx.tree_at(lambda m: m.landscape, prepared, form), proof
+
+    fast: tuple[Stepper, ...] = ()
+    if plain is not None and max(plain.alleles) == 2:
+        stride = 8 if plain.n_loci <= 6 and not mutates else 16
+        hidden = np.array(Marathon.hidden / (_range(plain.table) if isinstance(plain, Table) else 1))
+        fast = (
+            Sprint(*parts(plain), stride, _HORIZON, mutates),
+            Marathon(*parts(plain), 64, None, mutates, hidden),
+        )
+    return BasinPlan(prepared, fast, Exact(*parts(exact), 16), mutates, idle)
+
+
+def _forms(form: Form) -> tuple[Form | None, Form]:
+    """The form for plain floats, if they can hold the landscape, and the one for exact steps."""
+    if isinstance(form, WideTable):
+        exponent = form.table.exponent - form.table.exponent.max()
+        if exponent.min() < -np.log2(_PLAIN_RANGE):
+            return None, form
+        table = Table(form.table.mantissa * 2.0**exponent)
+        return table, table
+    if isinstance(form, Wide):
+        return form, form
+    if not isinstance(form, Table) and form.n_genotypes <= FEW_GENOTYPES:
+        if form.couplings() is None:
+            return _forms(Table(tabulated(form).clip(min=0)))
+        if form.n_genotypes <= _EXACT_TABLE_UP_TO and max(form.alleles) == 2:
+            return form, _wide(tabulated(form).clip(min=0))
+    if not isinstance(form, Table):
+        return form, form
+    plain = form if _range(form.table) <= _PLAIN_RANGE else None
+    return plain, form if plain is not None and form.table.min() > 0 else _wide(form.table)
+
+
+def _wide(values: np.ndarray) -> WideTable:
+    mantissa, exponent = np.frexp(values)
+    return WideTable(Scaled(mantissa, exponent.astype(float)))
+
+
+def _range(values: np.ndarray) -> float:
+    """The ratio of the largest fitness to the smallest that is not zero."""
+    with np.errstate(over="ignore"):
+        return max(1.0, float(values.max() / values.min(initial=np.inf, where=values > 0)))
+
+
+def _idle_loci(model: Wright, couplings: np.ndarray | None) -> np.ndarray:
+    alleles = existing(model.form.alleles)
+    if couplings is None or couplings.any(1).all():
+        return np.zeros(model.form.n_loci, bool)
+    _, _, centre = _survey_of(model.form, (alleles / alleles.sum(0))[..., None])
+    level = abs(np.stack(centre.effects) - centre.effects[0]) <= centre.noise
+    untouched = (level[..., 0] | ~alleles) & (model.mutation.gain[..., 0] == 0)
+    return untouched.all(0) & ~couplings.any(1)
+
+
+def _survey_of(form: Form, freq: np.ndarray) -> tuple[np.ndarray, np.ndarray, Marginals]:
+    return in_blocks(lambda block: _survey(form, block), _SURVEY_WIDTH, freq)
+
+
+@eqx.filter_jit
+def _survey(form: Form, freq: Array) -> tuple[Array, Array, Marginals]:
+    marginals = form.marginals(freq)
+    noise = jax.numpy.broadcast_to(marginals.noise, freq.shape[1:])
+    return *form.lane_fitness(freq), marginals._replace(noise=noise)
+
+
+@eqx.filter_jit
+def _prepare(model: Wright) -> Wright:
+    return model.prepared(np.float64)

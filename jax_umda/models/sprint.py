@@ -1,0 +1,117 @@
+"""Wright's equation for binary loci in plain floats, which gives up wherever they would not do."""
+
+import math
+from typing import NamedTuple
+
+import equinox as eqx
+import jax.numpy as jnp
+from jax import Array, lax
+
+from ..landscapes.checks import Numbers
+from ..landscapes.lanes import ByAllele, column_sums
+from ..landscapes.scaled import Scaled
+from . import ties
+from .steppers import Stepper
+
+_SMALLEST = 1e-290
+_CANCELLATION = 1e-7
+"""A marginal fitness below this share of the terms that it is made from has lost too many digits."""
+_FLOOR, _CEILING = -500.0, 2.0**-200
+"""A frequency below `2**_FLOOR` is stepped from there, and may not rise past the ceiling."""
+
+
+class Minor(NamedTuple):
+    signed: Array
+    """The rarer allele's frequency, negated if that is allele 0. NaN in a lane that has failed."""
+    leader: Array | None
+    debt: Array | None = None
+    """The power of two by which the true frequency is smaller still."""
+
+
+class Sprint(Stepper):
+    """For short orbits: no frequency may come near underflow."""
+
+    mutates: bool = eqx.field(static=True, default=False)
+
+    def enter(self, freq: Array, leader: Array | None) -> Minor:
+        signed = _fold(freq)
+        is_zero = lax.bitcast_convert_type(abs(signed), jnp.int64) == 0  # Denormals equal 0 too.
+        return Minor(jnp.where(is_zero | (abs(signed) > _SMALLEST), signed, jnp.nan), leader)
+
+    def burst(self, lanes: Minor, room: Array) -> tuple[Minor, Array | int]:
+        signed = lax.fori_loop(0, self.stride, lambda _, signed: self._step(signed), lanes.signed)
+        underflowed = (abs(signed) < _SMALLEST) & (lanes.signed != 0)
+        lanes = lanes._replace(signed=jnp.where(underflowed, jnp.nan, signed))
+        if lanes.leader is not None:
+            freq, parted = ties.retie(self.freq(lanes), lanes.leader)
+            lanes = lanes._replace(signed=jnp.where(parted.any(0), jnp.nan, _fold(freq.mantissa)))
+        return lanes, self.stride
+
+    def _step(self, signed: Array) -> Array:
+        freq = _unfold(signed)
+        marginals = self.model.form.marginals(freq)
+        mean = jnp.atleast_2d(marginals.mean)
+        fitness = marginals.fitness()
+        after = [freq[allele] * fitness[allele] * (1 / mean) for allele in (0, 1)]
+        least = 0 if marginals.shared is None else _CANCELLATION * mean + 1e7 * marginals.noise
+        sound = (fitness[0] > least) & (fitness[1] > least)
+        if self.mutates:
+            after = [self.model.mutation.of(a)(after[a], freq[a]) for a in (0, 1)]
+            sound &= (after[0] >= 0) & (after[1] >= 0)
+        return jnp.where(sound, _fold(after), jnp.nan)
+
+    def freq(self, lanes: Minor) -> Scaled:
+        freq = jnp.stack(_unfold(lanes.signed))
+        if lanes.debt is None:
+            return Scaled(freq, jnp.zeros_like(freq))
+        return Scaled(freq, jnp.where(freq < 0.5, lanes.debt[None], 0))
+
+    def failed(self, lanes: Minor) -> Array:
+        return jnp.isnan(column_sums(lanes.signed))
+
+
+class Marathon(Sprint):
+    """For long orbits: frequencies of any depth, and one leap over each stay at a corner."""
+
+    hidden: Numbers = 2.0**-46
+    """An allele rarer than this has no effect on any marginal fitness."""
+
+    def enter(self, freq: Array, leader: Array | None) -> Minor:
+        lanes = super().enter(freq, leader)
+        return _with_depth(lanes, Scaled.of(abs(lanes.signed)))
+
+    def burst(self, lanes: Minor, room: Array) -> tuple[Minor, Array]:
+        after, _ = super().burst(lanes, room)
+        surfaced = (lanes.debt < 0) & (abs(after.signed) > _CEILING)
+        old = Scaled(abs(lanes.signed), lanes.debt)
+        new = Scaled(jnp.where(surfaced, jnp.nan, abs(after.signed)), lanes.debt)
+
+        # While all that moves is hidden, it moves by the same factor in every burst.
+        still = after.signed == lanes.signed
+        same_side = jnp.signbit(after.signed) == jnp.signbit(lanes.signed)
+        hidden = (jnp.maximum(old.value(), new.value()) < self.hidden) & same_side
+        resting = (still if self.mutates else still | hidden).all(0)
+
+        def leap() -> tuple[Scaled, Array]:
+            growth = jnp.where(still, 0, jnp.log(new.mantissa / old.mantissa))
+            allowed = jnp.where(growth > 0, (jnp.log(self.hidden) - new.log()) / growth, math.inf)
+            bursts = jnp.where(resting, jnp.minimum(allowed.min(0) // 1, room // self.stride - 1), 0)
+            factor = Scaled.from_log(jnp.where(resting[None], bursts[None] * growth, 0))
+            return new.times(factor), bursts.astype(jnp.int32)
+
+        new, skipped = lax.cond(resting.any(), leap, lambda: (new, jnp.zeros_like(room)))
+        return _with_depth(after, new.normalised()), (1 + skipped) * self.stride
+
+
+def _with_depth(lanes: Minor, minor: Scaled) -> Minor:
+    debt = jnp.minimum(minor.exponent - _FLOOR, 0)
+    return Minor(jnp.copysign(minor.mantissa_at(debt), lanes.signed), lanes.leader, debt)
+
+
+def _fold(freq: ByAllele) -> Array:
+    return jnp.where(freq[1] <= freq[0], freq[1], -freq[0])
+
+
+def _unfold(signed: Array) -> ByAllele:
+    negated = jnp.signbit(signed)
+    return jnp.where(negated, -signed, 1 - signed), jnp.where(negated, 1 + signed, signed)

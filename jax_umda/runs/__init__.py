@@ -1,0 +1,5 @@
+"""The time loops."""
+
+from .simulate import Run, simulate
+
+__all__ = ["Run", "simulate"]

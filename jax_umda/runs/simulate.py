@@ -1,0 +1,86 @@
+"""Trajectories of a model."""
+
+from typing import TYPE_CHECKING, Any
+
+import equinox as eqx
+import jax
+import jax.numpy as jnp
+from jax import Array, lax
+
+from ..landscapes.checks import InputError, as_count
+from ..landscapes.lanes import from_lanes
+from ..models.base import Model, State, state_dtype
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+class Run(eqx.Module):
+    """The record of `simulate`. The batch's axes come first, then one for time."""
+
+    p: Array
+    mean_fitness: Array
+    generations: Array
+    """The generation of each record."""
+    state: State
+    """The state after the last step. Pass it to `simulate` to go on exactly."""
+
+    def plot(self) -> "Figure":
+        """Mean fitness and frequencies against time."""
+        from ..plots import plot_run
+
+        return plot_run(self)
+
+
+def simulate(
+    model: Model, p0: Any, steps: int, *, key: Array | None = None, every: int = 1
+) -> Run:
+    """Take `steps` generations from `p0`, recording the start and each `every`-th after it.
+
+    `p0` is a point, a batch of points, or the `state` of an earlier run. An orbit is NaN from the
+    step at which W is zero or a marginal fitness is negative. Works under `jit`, `vmap` and `grad`.
+
+    >>> import jax_umda as ju
+    >>> run = simulate(ju.Wright(ju.landscapes.wright()), [0.6, 0.5, 0.4, 0.3], 200, every=100)
+    >>> run.p.shape, run.p[-1].round(3).tolist()
+    ((3, 4), [1.0, 1.0, 0.0, 0.0])
+    """
+    require_model(model)
+    steps, every = as_count(steps, "steps", least=0, most=2**31 - 1), as_count(every, "every")
+    state = p0 if isinstance(p0, State) else model.init(p0, "p0")
+    return _simulate(model, state, key, steps, every)
+
+
+def require_model(model: Any) -> None:
+    if not isinstance(model, Model):
+        raise InputError(f"A {type(model).__name__} is no model: pass one, such as Wright(land).")
+
+
+@eqx.filter_jit
+def _simulate(model: Model, state: State, key: Array | None, steps: int, every: int) -> Run:
+    model = model.prepared(state_dtype(state))
+    form, batch = model.landscape.prepared(), state.generation.shape
+
+    def advance(lanes: Any, count: int) -> Any:
+        return lax.scan(lambda now, _: (model.step_lanes(now, key), None), lanes, length=count)[0]
+
+    def observe(lanes: Any) -> tuple[Array, Array]:
+        freq = model.freq_lanes(lanes).value()
+        return from_lanes(freq), form.lane_mean(freq)
+
+    def record(lanes: Any, _: None) -> tuple[Any, tuple[Array, Array]]:
+        lanes = advance(lanes, every)
+        return lanes, observe(lanes)
+
+    def timeline(first: Array, later: Array) -> Array:
+        records = jnp.concatenate([first[None], later]).swapaxes(0, 1)
+        return records.reshape(batch + records.shape[1:])
+
+    lanes, records = lax.scan(record, state.lanes(), length=steps // every)
+    if steps % every:
+        lanes = advance(lanes, steps % every)
+    p, mean_fitness = jax.tree.map(timeline, observe(state.lanes()), records)
+    generations = state.generation[..., None] + jnp.broadcast_to(
+        jnp.arange(0, steps + 1, every, dtype=jnp.int32), mean_fitness.shape
+    )
+    return Run(p, mean_fitness, generations, State.from_lanes(state.generation + steps, lanes))
