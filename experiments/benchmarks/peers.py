@@ -10,6 +10,7 @@ import numpy as np
 
 NEAR = 1e-3
 MAX_STEPS = 10**7
+_ONE = np.uint64(1)
 
 _inline = numba.njit(fastmath=True, inline="always")
 _compile = numba.njit(fastmath=True)
@@ -31,33 +32,31 @@ def pairwise_slope(data, p, slope, work):
 @_inline
 def table_slope(data, p, slope, work):
     """Average out one locus at a time, then sweep back: about five flops for each genotype."""
+    # Unsigned indices spare Numba its check for negative ones, and let these loops vectorise.
     (table,) = data
-    return _fold(table, p, slope, work[0], work[1])
-
-
-@_inline
-def _fold(table, p, slope, folded, weight):
-    n, size = len(p), len(table)
-    upper = table
-    for i in range(n):
-        size //= 2
-        lower, high = folded[size : 2 * size], upper[size:]
+    size = numba.uint64(len(table) // 2)
+    for g in range(size):
+        work[0, size + g] = table[g] + p[0] * (table[size + g] - table[g])
+    for i in range(1, len(p)):
+        upper, size = size, size >> _ONE
         for g in range(size):
-            lower[g] = upper[g] + p[i] * (high[g] - upper[g])
-        upper = lower
-    weight[0] = 1.0
-    for i in range(n - 1, -1, -1):
-        upper = table if i == 0 else folded[2 * size : 4 * size]
-        high, ones, total = upper[size:], weight[size:], 0.0
+            low = work[0, upper + g]
+            work[0, size + g] = low + p[i] * (work[0, upper + size + g] - low)
+    work[1, 0] = 1.0
+    for i in range(len(p) - 1, 0, -1):
+        upper, total = size << _ONE, 0.0
         for g in range(size):
-            total += weight[g] * (high[g] - upper[g])
-        slope[i] = total
-        if i:
-            for g in range(size):
-                ones[g] = weight[g] * p[i]
-                weight[g] -= ones[g]
-        size *= 2
-    return folded[1]
+            total += work[1, g] * (work[0, upper + size + g] - work[0, upper + g])
+        for g in range(size):
+            work[1, size + g] = work[1, g] * p[i]
+        for g in range(size):
+            work[1, g] *= 1.0 - p[i]
+        slope[i], size = total, upper
+    total = 0.0
+    for g in range(size):
+        total += work[1, g] * (table[size + g] - table[g])
+    slope[0] = total
+    return work[0, 1]
 
 
 @_inline

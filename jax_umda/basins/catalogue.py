@@ -8,7 +8,8 @@ import numpy as np
 from ..equilibria.regions import Region, regions_near
 from ..models.plan import BasinPlan
 from .corners import CornerCode
-from .engine import FIRST_LIMIT, Traps
+from .engine import Traps
+from .record import FIRST_LIMIT
 
 TRAPS_AT_ONCE = 32
 
@@ -26,6 +27,8 @@ class Catalogue:
         self.size = FIRST_LIMIT + self.code.direct_codes
         self.corners: dict[bytes, int] = {}
         self.orbits: dict[int, np.ndarray] = {}
+        self.exits: dict[int, np.ndarray] = {}
+        """For each gate, the point through which its orbits leave."""
         self.regions: list[tuple[Region, int]] = []
         self._lock = threading.RLock()
 
@@ -51,7 +54,7 @@ class Catalogue:
         subspace, verdict = np.zeros((2, TRAPS_AT_ONCE), np.int32)
         for slot, number in enumerate(chosen):
             region, verdict[slot] = self.regions[number]
-            centre[slot], weight[slot], subspace[slot] = region.centre, *region[1:]
+            centre[slot], weight[slot], subspace[slot] = region.centre, region.weight, region.signature
         return Traps(np.int32(len(chosen)), centre, weight, subspace, verdict)
 
     def nearest(self, freq: np.ndarray, subspace: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -93,11 +96,12 @@ class Catalogue:
             same_point = np.isclose(known.orbit, region.centre, rtol=1e-6, atol=0).all((1, 2))
             if same_point[0] and known.signature == region.signature:
                 return False
-            if same_point.any():
+            if same_point.any() and known.exit is None and region.exit is None:
                 number = its_number
         number = number or self._new_number()
-        orbit = self.orbits.setdefault(number, region.orbit)
-        if region.centre.tolist() < orbit[0].tolist():
+        if region.exit is not None:
+            self.exits[number] = region.exit
+        elif number not in self.orbits or region.centre.tolist() < self.orbits[number][0].tolist():
             self.orbits[number] = region.orbit
         self.regions.append((region, number))
         return True

@@ -5,42 +5,25 @@ the next start, so no lane waits for a slower one. The block's width depends onl
 which makes a start's arithmetic the same in any batch.
 """
 
-import enum
 import functools
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-import equinox as eqx
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from ..landscapes.lanes import to_lanes
-from ..models.steppers import Stepper
+from ..landscapes.lanes import column_sums, to_lanes
+from ..models.steppers import Exact, Stepper
 from ..models.ties import signature
 from .corners import CornerCode
+from .record import FIRST_LIMIT, Record, Rows, Verdict, compiled
 from .sizes import Sizes
 
-compiled: Any = functools.partial(eqx.filter_jit, compiler_options={"xla_cpu_prefer_vector_width": 512})
-
-
-class Verdict(enum.IntEnum):
-    """How an orbit left the loop. Larger numbers than these name its limit."""
-
-    INVALID = 0
-    UNFINISHED = 1
-    FAILED = 2
-    """The stepper could not follow it."""
-    TOO_LONG = 3
-    """It reached the stepper's horizon."""
-    RESTING = 4
-    """It has almost stopped, or run out of steps, outside every known region."""
-    CORNER = 5
-    """It ends at a corner whose code is too long to be the verdict itself."""
-
-
-FIRST_LIMIT = len(Verdict)
+_RUNNING = -1
+_SLOW_WHEN_YOUNG, _SLOW_WHEN_OLD = 1e-6, 1e-2
+"""An orbit rests if, at its present speed, it would move less than this in its own age."""
 
 
 class Traps(NamedTuple):
@@ -55,126 +38,136 @@ class Traps(NamedTuple):
 
 
 class Work(NamedTuple):
-    """The starts of a tile whose rows are the first `count` entries of `order`."""
+    """The starts in some `rows` of a tile, and when to stop following them."""
 
-    count: Any
-    order: Any
+    rows: Rows
     points: Any
     leader: Any
-    patience: Any
-    """For each start, the generation before which it is not reported as resting."""
     traps: Traps | None
+    patience: Any
+    """For each start of the tile, the generation before which it is not reported as resting."""
     max_steps: Any
+    max_bursts: Any
+    """The limit on work, which a leap over many generations hardly touches."""
 
 
-class Progress(NamedTuple):
+class _Block(NamedTuple):
     lanes: Any
     clock: Array
-    index: Array
-    """The start that each lane holds."""
+    bursts: Array
+    place: Array
+    """Each lane's place in the queue of rows. Past the queue's end, a lane idles."""
     free: Array
     taken: Array
-    rows: Array
-    """For each start: its verdict, its steps, and any words of its corner's code."""
-    rests: Array | None
-    """For each start that is resting, its frequencies."""
 
 
-def follow(stepper: Stepper, work: Work, sizes: Sizes, report: Callable[[int], None]) -> Progress:
-    """Run every start of `work` to a verdict, and now and then `report` the number done."""
+def follow(
+    stepper: Stepper, work: Work, record: Record, sizes: Sizes, report: Callable[[int], None]
+) -> Record:
+    """Record a verdict for every start of `work`, and now and then `report` the number left."""
     form = stepper.model.form
-    job = stepper, jax.device_put(work), np.array(sizes.rounds(form, stepper.stride))
-    progress = _advance(job, None, sizes.width(form))
+    job = stepper, work, np.array(sizes.rounds(form, stepper.stride))
+    block = _empty_block(stepper, work, sizes.width(form))
     while True:
-        taken, index, free = jax.device_get((progress.taken, progress.index, progress.free))
-        done = min(taken, work.count) - np.count_nonzero(~free & (index < work.count))
-        if done == work.count:
-            return progress
-        report(int(done))
-        progress = _advance(job, progress, sizes.width(form))
+        block, record, left = _advance(job, block, record)
+        if not int(left):
+            return record
+        report(int(left))
 
 
-def _begin(stepper: Stepper, work: Work, width: int) -> Progress:
-    alleles, capacity = stepper.model.form.alleles, len(work.points)
+@compiled
+def _empty_block(stepper: Stepper, work: Work, width: int) -> _Block:
     zeros = jnp.zeros(width, jnp.int32)
-    rows = jnp.zeros((capacity, 2 + CornerCode.of(alleles).extra_words), jnp.int32)
-    rests = None if work.traps is None else jnp.zeros((capacity, max(alleles), len(alleles)))
-    lanes = _enter(stepper, work, zeros)
-    return Progress(lanes, zeros, zeros, zeros == 0, jnp.int32(0), rows, rests)
+    lanes = jax.tree.map(jnp.zeros_like, _enter(stepper, work, zeros))
+    return _Block(lanes, zeros, zeros, zeros, zeros == 0, jnp.int32(0))
 
 
 @functools.partial(compiled, donate="all-except-first")
-def _advance(job: tuple[Stepper, Work, Array], progress: Progress | None, width: int) -> Progress:
+def _advance(
+    job: tuple[Stepper, Work, Array], block: _Block, record: Record
+) -> tuple[_Block, Record, Array]:
     stepper, work, rounds = job
 
-    def unfinished(loop: tuple[Array, Progress]) -> Array:
-        number, now = loop
-        busy = (~now.free & (now.index < work.count)).any()
-        return (number < rounds) & (busy | (now.taken < work.count))
+    def left(block: _Block) -> Array:
+        busy = jnp.sum(~block.free & (block.place < work.rows.count), dtype=jnp.int32)
+        return busy + jnp.maximum(work.rows.count - block.taken, 0)
 
-    def one_round(loop: tuple[Array, Progress]) -> tuple[Array, Progress]:
-        number, now = loop
-        return number + 1, _burst(stepper, work, _refill(stepper, work, now))
+    def one_round(loop: tuple[Array, _Block, Record]) -> tuple[Array, _Block, Record]:
+        number, block, record = loop
+        return number + 1, *_burst(stepper, work, _refill(stepper, work, block), record)
 
-    first = progress or _begin(stepper, work, width)
-    return lax.while_loop(unfinished, one_round, (jnp.int32(0), first))[1]
-
-
-def _enter(stepper: Stepper, work: Work, index: Array) -> Any:
-    rows = work.order.at[jnp.minimum(index, work.count - 1)].get(mode="promise_in_bounds")
-
-    def take(array: Array) -> Array:
-        return array.at[rows].get(mode="promise_in_bounds")
-
-    leader = None if work.leader is None else jnp.moveaxis(take(work.leader), 0, -1)
-    return stepper.enter(to_lanes(take(work.points), stepper.model.form.alleles), leader)
+    start = jnp.int32(0), block, record
+    _, block, record = lax.while_loop(lambda x: (x[0] < rounds) & (left(x[1]) > 0), one_round, start)
+    return block, record, left(block)
 
 
-def _refill(stepper: Stepper, work: Work, now: Progress) -> Progress:
-    place = now.taken + jnp.cumsum(now.free, dtype=jnp.int32)
-    index = jnp.where(now.free, place - 1, now.index)
-    lanes = jax.tree.map(
-        lambda new, old: lax.select(jnp.broadcast_to(now.free, new.shape), new, old),
-        _enter(stepper, work, index),
-        now.lanes,
+def _row(work: Work, place: Array) -> Array:
+    return _take(work.rows.order, jnp.minimum(place, work.rows.count - 1))
+
+
+def _take(array: Array, rows: Array) -> Array:
+    return array.at[rows].get(mode="promise_in_bounds", wrap_negative_indices=False)
+
+
+def _enter(stepper: Stepper, work: Work, place: Array) -> Any:
+    row = _row(work, place)
+    leader = None if work.leader is None else jnp.moveaxis(_take(work.leader, row), 0, -1)
+    return stepper.enter(to_lanes(_take(work.points, row), stepper.model.form.alleles), leader)
+
+
+def _refill(stepper: Stepper, work: Work, block: _Block) -> _Block:
+    ends = block.taken + jnp.cumsum(block.free, dtype=jnp.int32)
+    place = jnp.where(block.free, ends - 1, block.place)
+    lanes, clock, bursts = jax.tree.map(
+        lambda new, old: jnp.where(jnp.broadcast_to(block.free, old.shape), new, old),
+        (_enter(stepper, work, place), 0, 0),
+        (block.lanes, block.clock, block.bursts),
     )
-    clock = jnp.where(now.free, 0, now.clock)
-    return now._replace(lanes=lanes, clock=clock, index=index, taken=place[-1])
+    return _Block(lanes, clock, bursts, place, block.free, ends[-1])
 
 
-def _burst(stepper: Stepper, work: Work, now: Progress) -> Progress:
-    real = now.index < work.count
-    lanes, elapsed = stepper.burst(now.lanes, jnp.where(real, work.max_steps - now.clock, stepper.stride))
-    clock, freq = jnp.where(real, now.clock + elapsed, 0), stepper.freq(lanes)
-    spent = clock + stepper.stride > work.max_steps
+def _burst(stepper: Stepper, work: Work, block: _Block, record: Record) -> tuple[_Block, Record]:
+    real = block.place < work.rows.count
+    room = jnp.where(real, work.max_steps - block.clock, stepper.stride)
+    lanes, elapsed = stepper.burst(block.lanes, room)
+    after = block._replace(lanes=lanes, clock=(block.clock + elapsed) * real, bursts=block.bursts + 1)
+    verdict, words = _judge(stepper, work, block.lanes, after)
 
-    # Later lines overrule earlier ones.
-    verdict = jnp.full_like(clock, -1)
+    row = jnp.where(real, _row(work, block.place), len(record.entries))
+    entries = record.entries.at[row].set(jnp.stack([verdict, after.clock, *words], 1), mode="drop")
+    rests = record.rests
+    if work.traps is not None:
+        stopped = (verdict == Verdict.RESTING) | (verdict == Verdict.UNFINISHED)
+        freq = jnp.moveaxis(stepper.freq(lanes).value(), -1, 0)
+        rests = rests.at[jnp.where(stopped, row, len(rests))].set(freq, mode="drop")
+    return after._replace(free=real & (verdict != _RUNNING)), Record(entries, rests)
+
+
+def _judge(stepper: Stepper, work: Work, before: Any, block: _Block) -> tuple[Array, list[Array]]:
+    """Each lane's verdict, and the words of a long corner code. Later tests overrule earlier ones."""
+    clock, freq = block.clock, stepper.freq(block.lanes)
+    verdict = jnp.full_like(clock, _RUNNING)
     if stepper.horizon:
-        verdict = jnp.where(clock >= stepper.horizon, Verdict.TOO_LONG, verdict)
-    if work.traps is None:
-        verdict = jnp.where(spent, Verdict.UNFINISHED, verdict)
-    else:
-        moved = abs(freq.value() - stepper.freq(now.lanes).value()).max((0, 1))
-        slow = moved * clock < (1e-6 if stepper.horizon else 1e-2) * stepper.stride
-        patience = work.patience.at[now.index].get(mode="clip")
-        verdict = jnp.where(spent | (slow & (clock >= patience)), Verdict.RESTING, verdict)
-        verdict = _trapped(work.traps, freq.value(), lanes.leader, verdict)
-    code, words = CornerCode.of(stepper.model.form.alleles), []
-    if (corner := stepper.prove(freq)) is not None:
-        words = code.pack(corner)
-        proved, words = ~jnp.isnan(sum(words)), [word.astype(jnp.int32) for word in words]
-        named = Verdict.CORNER if code.extra_words else FIRST_LIMIT + words.pop()
-        verdict = jnp.where(proved, named, verdict)
-    verdict = jnp.where(stepper.failed(lanes), Verdict.FAILED, verdict).astype(jnp.int32)
+        verdict = jnp.where(clock >= stepper.horizon, Verdict.PASSED_ON, verdict)
+    if work.traps is not None:
+        moved = column_sums(sum(abs(freq.value() - stepper.freq(before).value())))
+        slow = _SLOW_WHEN_YOUNG if stepper.horizon else _SLOW_WHEN_OLD
+        waited = clock >= _take(work.patience, _row(work, block.place))
+        verdict = jnp.where(waited & (moved * clock < slow * stepper.stride), Verdict.RESTING, verdict)
+    spent = (clock + stepper.stride > work.max_steps) | (block.bursts >= work.max_bursts)
+    verdict = jnp.where(spent, Verdict.UNFINISHED, verdict).astype(jnp.int32)
+    if work.traps is not None:
+        verdict = _trapped(work.traps, freq.value(), block.lanes.leader, verdict)
 
-    row = jnp.stack([verdict, clock, *words], 1)
-    rows = now.rows.at[now.index, : row.shape[1]].set(row, mode="drop", unique_indices=True)
-    rests = now.rests
-    if rests is not None:
-        resting = jnp.where(verdict == Verdict.RESTING, now.index, len(rests))
-        rests = rests.at[resting].set(jnp.moveaxis(freq.value(), -1, 0), mode="drop")
-    return now._replace(lanes=lanes, clock=clock, free=real & (verdict >= 0), rows=rows, rests=rests)
+    code = CornerCode.of(stepper.model.form.alleles)
+    words = [jnp.zeros_like(clock)] * code.extra_words
+    if (corner := stepper.prove(freq)) is not None:
+        packed = code.pack(corner)
+        words = [word.astype(jnp.int32) for word in packed]
+        named = Verdict.CORNER if code.extra_words else FIRST_LIMIT + words.pop()
+        verdict = jnp.where(jnp.isnan(sum(packed)), verdict, named)
+    failure = Verdict.INVALID if isinstance(stepper, Exact) else Verdict.PASSED_ON
+    return jnp.where(stepper.failed(block.lanes), failure, verdict).astype(jnp.int32), words
 
 
 def _trapped(traps: Traps, freq: Array, leader: Array | None, verdict: Array) -> Array:
@@ -182,8 +175,9 @@ def _trapped(traps: Traps, freq: Array, leader: Array | None, verdict: Array) ->
 
     def test(number: Array, verdict: Array) -> Array:
         trap = jax.tree.map(lambda field: field[number], traps._replace(count=None))
-        inside = (((freq - trap.centre[..., None]) * trap.weight[..., None]) ** 2).sum((0, 1)) <= 1
+        offsets = zip(freq, trap.centre[..., None], trap.weight[..., None], strict=True)
+        distance = column_sums(sum(((p - centre) * weight) ** 2 for p, centre, weight in offsets))
         applies = (trap.signature == 0) | (trap.signature == subspace)
-        return jnp.where(inside & applies, trap.verdict, verdict)
+        return jnp.where((distance <= 1) & applies, trap.verdict, verdict)
 
-    return lax.fori_loop(0, traps.count, test, verdict.astype(jnp.int32))
+    return lax.fori_loop(0, traps.count, test, verdict)

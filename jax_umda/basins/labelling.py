@@ -8,163 +8,142 @@ import jax
 import numpy as np
 
 from ..equilibria.chart import untied
-from ..landscapes.lanes import existing
+from ..landscapes.lanes import existing, from_lanes
 from ..models.plan import BasinPlan
-from ..models.steppers import Stepper
 from ..models.ties import signature
 from . import screening
 from .catalogue import TRAPS_AT_ONCE, Catalogue
-from .engine import Verdict, Work, follow
+from .engine import Work, follow
+from .record import Record, Rows, Verdict, blank_record
 from .sizes import Sizes
 
-_PILOT = 256
-_MISSES, _LAST_MISSES = 8, 256
+MAX_STEPS = 2 * 10**9
+DEFAULT_WORK = 3 * 10**7
+"""By default, the generations computed for a start. Those that a leap crosses are not counted."""
+
+_PILOTS = 256
+_MISSES, _LAST_MISSES = 4, 256
 
 
 class Labeller:
     """What all the tiles of one map share."""
 
-    def __init__(self, plan: BasinPlan, sizes: Sizes, max_steps: int) -> None:
-        self.plan, self.sizes, self.max_steps = plan, sizes, max_steps
-        self.catalogue = Catalogue(plan)
+    def __init__(self, plan: BasinPlan, sizes: Sizes, max_steps: int | None) -> None:
+        self.plan, self.sizes, self.catalogue = plan, sizes, Catalogue(plan)
+        self.max_steps, self.max_work = max_steps or MAX_STEPS, max_steps or DEFAULT_WORK
         self.steppers = [
-            jax.device_put(dataclasses.replace(stepper, stride=min(stepper.stride, max_steps)))
+            dataclasses.replace(stepper, stride=min(stepper.stride, self.max_steps))
             for stepper in (*plan.fast, plan.exact)
         ]
+        self.capacity = sizes.capacity(plan.model.form)
+        self.every_row, self.no_patience = screening.row_numbers_and_zeros(self.capacity)
 
-    def label(
-        self, points: Any, count: int, report: Callable[[int], None]
-    ) -> tuple[np.ndarray, np.ndarray]:
+    def label(self, points: Any, count: int, report: Callable[[int], None]) -> Record:
         """The provisional number of each start's limit, and its steps."""
-        points = jax.device_put(points)
-        leader, tied = self._screen(points, count)
-        verdicts, steps = np.empty((2, count), np.int32)
-        if leader is None or not tied.any():
-            groups = [(None, None)]
+        points, rows = jax.device_put(points), Rows(self.every_row, np.array(count, np.int32))
+        leader, tied = screening.screen(self.plan, points, count, self.sizes)
+        tile = _Tile(self, points, leader, report)
+        if tied is None:
+            tile.settle(rows, with_ties=False)
+        elif tied.all():
+            tile.settle(rows, with_ties=True)
         else:
-            groups = [(leader, np.flatnonzero(tied)), (None, np.flatnonzero(~tied))]
-        for leader, lanes in groups:
-            _Group(self, points, leader, verdicts, steps, report).settle(lanes)
-        return verdicts, steps
+            tile.settle(Rows.of(np.flatnonzero(~tied), self.capacity), with_ties=False)
+            tile.settle(Rows.of(np.flatnonzero(tied), self.capacity), with_ties=True)
+        if not self.catalogue.code.extra_words:
+            return tile.record
+        entries = np.array(tile.record.entries)
+        corners = np.flatnonzero(entries[:count, 0] == Verdict.CORNER)
+        entries[corners, 0] = self.catalogue.number_corners(entries[corners, 2:])
+        return Record(entries, None)
 
-    def _screen(self, points: Any, count: int) -> tuple[Any, np.ndarray]:
-        options = np.array(count), self.sizes.width(self.plan.model.form), not self.plan.proves_corners
-        if points.ndim == 2:
-            suspect = np.asarray(screening.may_be_tied(points, *options))[:count]
-            if not suspect.any():
-                return None, suspect
-        leader, tied = screening.subspaces(self.plan.model, points, *options)
-        return leader, np.asarray(tied)[:count]
+    def follow_exits(self) -> np.ndarray:
+        """For each provisional number, itself or, if it is a gate's, that of the limit beyond."""
+        beyond: dict[int, int] = {}
+        while waiting := self.catalogue.exits.keys() - beyond.keys():
+            gate = waiting.pop()
+            tile = from_lanes(self.catalogue.exits[gate][..., None]).repeat(self.capacity, 0)
+            beyond[gate] = np.asarray(self.label(tile, 1, lambda left: None).entries)[0, 0]
+        numbers = np.arange(self.catalogue.size)
+        numbers[list(beyond)] = list(beyond.values())
+        for _ in beyond:
+            numbers = numbers[numbers]
+        return np.where(np.isin(numbers, list(beyond)), Verdict.UNFINISHED, numbers)
 
 
 class _Pass(NamedTuple):
     """Starts to follow from their beginning, with the regions that they may be caught in."""
 
-    lanes: np.ndarray | None
+    rows: Rows
     regions: Sequence[int]
-    patience: np.ndarray | None = None
+    patience: Any
 
 
-@dataclasses.dataclass
-class _Group:
-    """Starts of a tile that all have ties, or all have none.
+class _Tile:
+    """A label comes only from a proof or a region.
 
-    A label comes only from a proof or a region. An orbit that rests outside the regions is
-    searched from and then followed again, so its steps do not depend on when its region was found.
+    An orbit that rests outside the known regions is searched from and then followed again from its
+    start, so its steps do not depend on when its region was found.
     """
 
-    job: Labeller
-    points: Any
-    leader: Any
-    verdicts: np.ndarray
-    steps: np.ndarray
-    report: Callable[[int], None]
+    def __init__(self, job: Labeller, points: Any, leader: Any, report: Callable) -> None:
+        self.job, self.points, self.leader, self.report = job, points, leader, report
+        with_rests = leader is not None or not job.plan.proves_corners
+        self.record = blank_record(job.capacity, job.plan.model.form.alleles, with_rests)
 
-    @property
-    def uses_regions(self) -> bool:
-        return self.leader is not None or not self.job.plan.proves_corners
-
-    def settle(self, lanes: np.ndarray | None) -> None:
-        """Label these starts of the tile; None stands for all."""
-        count = len(self.verdicts if lanes is None else lanes)
-        if self.uses_regions and count > 8 * _PILOT:  # A few go first, to find the main attractors.
-            pilots = np.linspace(0, count - 1, _PILOT).astype(int)
-            self.settle(pilots if lanes is None else lanes[pilots])
-        known = range(min(TRAPS_AT_ONCE, len(self.job.catalogue.regions)))
-        passes = [_Pass(lanes, known)] if count else []
+    def settle(self, rows: Rows, with_ties: bool) -> None:
+        job = self.job
+        if not with_ties and job.plan.proves_corners:
+            rests = self.record.rests
+            self.record = self.record._replace(rests=None)
+            self._run(_Pass(rows, (), None), None)
+            self.record = self.record._replace(rests=rests)
+            return
+        leader = self.leader if with_ties else None
+        if not job.catalogue.regions and not job.plan.proves_corners and rows.count > 8 * _PILOTS:
+            pilots = rows.array()[:: rows.count // _PILOTS]  # They find the main attractors.
+            self.settle(Rows.of(pilots, job.capacity), with_ties)
+        passes = [_Pass(rows, range(min(TRAPS_AT_ONCE, len(job.catalogue.regions))), job.no_patience)]
         while passes:
             current = passes.pop()
-            if rested := self._run(current):
-                resting, freq = map(np.concatenate, zip(*rested, strict=True))
-                passes += self._reconsider(current, resting, freq)
+            self._run(current, leader)
+            if stopped := self.record.sift(current.rows, Verdict.RESTING, Verdict.UNFINISHED):
+                passes += self._reconsider(current, stopped.array(), leader)
 
-    def _run(self, current: _Pass) -> list[tuple[np.ndarray, np.ndarray]]:
-        """Take a pass through the steppers. Returns the starts that rest, and where they do."""
-        *fast, exact = self.job.steppers
-        lanes, failed, rested = current.lanes, [], []
-        for stepper in fast:
-            left = self._follow(stepper, lanes, current, rested)
-            failed.append(left[self.verdicts[left] == Verdict.FAILED])
-            lanes = left[self.verdicts[left] == Verdict.TOO_LONG]
-        left = self._follow(exact, np.concatenate(failed) if fast else lanes, current, rested)
-        self.verdicts[left[self.verdicts[left] == Verdict.FAILED]] = Verdict.INVALID
-        return rested
+    def _run(self, current: _Pass, leader: Any) -> None:
+        """Take starts through the steppers, each passing on what it cannot follow."""
+        job = self.job
+        traps = None if current.patience is None else job.catalogue.traps(current.regions)
+        rows: Rows | None = current.rows
+        for stepper in job.steppers:
+            if rows is None:
+                break
+            limits = (np.array(x, np.int32) for x in (job.max_steps, job.max_work // stepper.stride))
+            work = Work(rows, self.points, leader, traps, current.patience, *limits)
+            self.record = follow(stepper, work, self.record, job.sizes, self.report)
+            rows = self.record.sift(rows, Verdict.PASSED_ON)
 
-    def _follow(
-        self, stepper: Stepper, lanes: np.ndarray | None, current: _Pass, rested: list
-    ) -> np.ndarray:
-        """Record one stepper's verdicts. Returns the starts for which it found no limit."""
-        job, capacity = self.job, len(self.points)
-        count = len(self.verdicts if lanes is None else lanes)
-        if not count:
-            return np.zeros(0, int)
-        order = np.arange(capacity, dtype=np.int32)
-        if lanes is not None:
-            order[:count] = lanes
-        traps = patience = None
-        if self.uses_regions:
-            traps = job.catalogue.traps(current.regions)
-            patience = np.zeros(capacity, np.int32)
-            if current.patience is not None:
-                patience[:count] = current.patience[order[:count]]
-        limit = np.array(job.max_steps, np.int32)
-        work = Work(np.array(count, np.int32), order, self.points, self.leader, patience, traps, limit)
-        waiting = len(self.verdicts) - count
-        done = follow(stepper, work, job.sizes, lambda finished: self.report(waiting + finished))
-
-        rows = np.asarray(done.rows)[:count]
-        verdicts = rows[:, 0].copy()
-        if job.catalogue.code.extra_words and (corners := verdicts == Verdict.CORNER).any():
-            verdicts[corners] = job.catalogue.number_corners(rows[corners, 2:])
-        where = slice(None) if lanes is None else lanes
-        self.verdicts[where], self.steps[where] = verdicts, rows[:, 1]
-        left = np.flatnonzero(verdicts <= Verdict.RESTING)
-        if len(resting := left[verdicts[left] == Verdict.RESTING]):
-            rested.append((order[resting], np.asarray(done.rests)[resting]))
-        return order[left]
-
-    def _reconsider(self, last: _Pass, lanes: np.ndarray, freq: np.ndarray) -> list[_Pass]:
-        """Search from resting orbits, and plan the passes that follow them further."""
+    def _reconsider(self, last: _Pass, rows: np.ndarray, leader: Any) -> list[_Pass]:
+        """Search from stopped orbits, and plan the passes that follow them further."""
         job, catalogue = self.job, self.job.catalogue
-        if self.leader is None:
+        freq = np.asarray(self.record.rests)[rows]
+        verdict, steps = np.asarray(self.record.entries)[rows, :2].T
+        if leader is None:
             leader = np.broadcast_to(untied(existing(job.plan.model.form.alleles)), freq.shape)
-            subspace = np.zeros(len(lanes), np.int32)
+            subspace = np.zeros(len(rows), np.int32)
         else:
-            leader = np.asarray(self.leader)[lanes]
+            leader = np.asarray(leader)[rows]
             subspace = signature(np.moveaxis(leader, 0, -1))
-        steps = self.steps[lanes].astype(np.int64)
-        spent = steps + max(stepper.stride for stepper in job.steppers) > job.max_steps
+        spent = verdict == Verdict.UNFINISHED
         catalogue.search(freq, leader, subspace, _LAST_MISSES if spent.any() else _MISSES)
         closest, inside = catalogue.nearest(freq, subspace)
 
-        patience = np.zeros(len(self.verdicts), np.int32) if last.patience is None else last.patience
+        patience = np.zeros(job.capacity, np.int32)
+        patience[rows] = np.minimum(4.0 * steps, np.iinfo(np.int32).max)
         again = ~spent | (inside & ~np.isin(closest, last.regions))
-        self.verdicts[lanes[~again]] = Verdict.UNFINISHED
-        patience[lanes] = np.minimum(4 * steps, 2**31 - 1)
-        lanes, closest = lanes[again], closest[again]
-        wanted = np.unique(closest)
-        passes = []
+        wanted, passes = np.unique(closest[again]), []
         for first in range(0, len(wanted), TRAPS_AT_ONCE):
             chosen = wanted[first : first + TRAPS_AT_ONCE]
-            passes.append(_Pass(lanes[np.isin(closest, chosen)], chosen[chosen >= 0].tolist(), patience))
+            theirs = Rows.of(rows[again & np.isin(closest, chosen)], job.capacity)
+            passes.append(_Pass(theirs, chosen[chosen >= 0].tolist(), patience))
         return passes

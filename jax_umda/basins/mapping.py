@@ -12,7 +12,7 @@ import numpy as np
 from ..landscapes.checks import InputError, as_count, is_traced
 from ..models.base import Model
 from ..runs.simulate import require_model
-from .labelling import Labeller
+from .labelling import MAX_STEPS, Labeller
 from .ranking import Label, rank
 from .result import BasinMap
 from .sizes import Sizes
@@ -28,7 +28,7 @@ def basin_map(
     model: Model,
     starts: Any,
     *,
-    max_steps: int = 10**8,
+    max_steps: int | None = None,
     shares_only: bool = False,
     progress: Callable[[int, int], None] | None = None,
 ) -> BasinMap:
@@ -47,7 +47,8 @@ def basin_map(
         raise InputError("basin_map cannot be traced: call it outside jit, vmap and grad.")
     alleles = model.landscape.alleles
     as_count(len(alleles), "The number of loci of a basin map", most=MAX_LOCI)
-    max_steps = as_count(max_steps, "max_steps", most=2 * 10**9)
+    if max_steps is not None:
+        max_steps = as_count(max_steps, "max_steps", most=MAX_STEPS)
     starts = as_starts(starts, alleles)
     shape = starts.shape(alleles)
     total = math.prod(shape)
@@ -64,7 +65,11 @@ def basin_map(
         size = _tile_size(total, capacity, sizes.width(plan.model.form), sizes.workers)
         tally = _Tally(Labeller(plan, sizes, max_steps), total, shares_only, progress)
         tally.run(starts.tiles(alleles, size, capacity), size, device)
-        attractors, final = rank(tally.labeller.catalogue, tally.counts, isinstance(starts, Sobol))
+        limits = tally.labeller.follow_exits()
+        counts = np.bincount(limits[: len(tally.counts)], tally.counts, len(limits)).astype(np.int64)
+        attractors, final = rank(tally.labeller.catalogue, counts, isinstance(starts, Sobol))
+        unfinished, invalid = (int(counts[final == x].sum()) for x in (Label.UNFINISHED, Label.INVALID))
+        final = final[limits]
 
     labels = steps = None
     if tally.labels is not None and tally.steps is not None:
@@ -72,7 +77,6 @@ def basin_map(
             chunk = tally.labels[first : first + _RELABEL_CHUNK]
             chunk[:] = final.take(chunk)
         labels, steps = tally.labels.reshape(shape), tally.steps.reshape(shape)
-    unfinished, invalid = (int(tally.counts[final == x].sum()) for x in (Label.UNFINISHED, Label.INVALID))
     return BasinMap(attractors, labels, steps, total, unfinished, invalid, device.device_kind, model, starts)
 
 
@@ -118,21 +122,22 @@ class _Tally:
     def _label(self, tile: Any, first: int, count: int) -> None:
         reported = 0
 
-        def report(done: int) -> None:
+        def report(left: int) -> None:
             nonlocal reported
             if self._stop.is_set():
                 raise concurrent.futures.CancelledError
             with self._lock:
-                self._done += max(0, done - reported)
-                reported = max(reported, done)
+                self._done += max(0, count - left - reported)
+                reported = max(reported, count - left)
                 if self.progress:
                     self.progress(self._done, self.total)
 
-        numbers, steps = self.labeller.label(tile, count, report)
+        record = self.labeller.label(tile, count, report)
         if self.labels is not None and self.steps is not None:
-            self.labels[first : first + count], self.steps[first : first + count] = numbers, steps
+            rows, entries = slice(first, first + count), np.asarray(record.entries)
+            self.labels[rows], self.steps[rows] = entries[:count, :2].T
+        counts = record.tally(count, self.labeller.catalogue.size)
         with self._lock:
-            counts = np.bincount(numbers, minlength=self.labeller.catalogue.size)
-            counts[: len(self.counts)] += self.counts
-            self.counts = counts
-        report(count)
+            shorter, self.counts = sorted((self.counts, counts.copy()), key=len)
+            self.counts[: len(shorter)] += shorter
+        report(0)

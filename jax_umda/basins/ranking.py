@@ -12,7 +12,7 @@ from ..landscapes.lanes import from_lanes, one_hot
 from ..models.plan import BasinPlan
 from .attractors import Attractors
 from .catalogue import Catalogue
-from .engine import FIRST_LIMIT, Verdict
+from .record import FIRST_LIMIT, Verdict
 
 
 class Label(enum.IntEnum):

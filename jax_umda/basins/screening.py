@@ -6,17 +6,38 @@ from typing import Any
 import equinox as eqx
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array, lax
 
 from ..landscapes.lanes import column_sums, to_lanes
 from ..landscapes.scaled import Scaled
 from ..models import ties
+from ..models.plan import BasinPlan
 from ..models.wright import Wright
-from .engine import compiled
+from .record import compiled
+from .sizes import Sizes
+
+
+def screen(
+    plan: BasinPlan, points: Array, count: int, sizes: Sizes
+) -> tuple[Array | None, np.ndarray | None]:
+    """The leaders of a tile's starts, and which starts need theirs; or None twice if none does."""
+    # A corner's proof allows for absent alleles by itself. A region has to be told of them.
+    options = np.array(count), sizes.width(plan.model.form), not plan.proves_corners
+    if points.ndim == 2 and not _may_be_tied(points, *options):
+        return None, None
+    leader, special = _subspaces(plan.model, points, *options)
+    tied = np.asarray(special)[:count]
+    return (leader, tied) if tied.any() else (None, None)
 
 
 @compiled
-def may_be_tied(points: Array, count: Array, width: int, faces: bool) -> Array:
+def row_numbers_and_zeros(capacity: int) -> tuple[Array, Array]:
+    return jnp.arange(capacity, dtype=jnp.int32), jnp.zeros(capacity, jnp.int32)
+
+
+@compiled
+def _may_be_tied(points: Array, count: Array, width: int, faces: bool) -> Array:
     """Whether any binary start repeats a frequency or, if `faces` matter, lies on one."""
 
     def repeats(block: Array) -> Array:
@@ -28,13 +49,17 @@ def may_be_tied(points: Array, count: Array, width: int, faces: bool) -> Array:
             return jnp.where((minor == shifted) & (minor > 0), 1.0, found)
 
         alone = jnp.where((minor == 0.5) | (faces & (minor == 0)), 1.0, 0.0)
-        return column_sums(lax.fori_loop(1, n // 2 + 1, compare, alone, unroll=n <= 16)) > 0
+        return column_sums(lax.fori_loop(1, n // 2 + 1, compare, alone, unroll=n <= 16))
 
-    return _by_blocks(repeats, points, count, width)
+    def add(number: Array, found: Array) -> Array:
+        real = number * width + jnp.arange(width) < count
+        return found + real * repeats(lax.dynamic_slice_in_dim(points, number * width, width))
+
+    return lax.fori_loop(0, -(-count // width), add, jnp.zeros(width)).any()
 
 
 @compiled
-def subspaces(
+def _subspaces(
     model: Wright, points: Array, count: Array, width: int, faces: bool
 ) -> tuple[Array, Array]:
     """Each start's leaders, and whether it has a tie or, if `faces` matter, lies on one."""

@@ -17,7 +17,7 @@ class Sizes(NamedTuple):
     @classmethod
     def on(cls, device: Any) -> "Sizes":
         if device.platform != "cpu":
-            return cls(block=2**19, narrowest=256, tile=2**24, workers=2)
+            return cls(block=2**19, narrowest=256, tile=2**26, workers=2)
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
         return cls(block=2048, narrowest=64, tile=2**20, workers=min(cores or 1, 8))
 

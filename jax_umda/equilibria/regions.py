@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-import scipy.linalg
 
 from ..landscapes.lanes import existing
 from ..models.plan import BasinPlan
@@ -17,6 +16,7 @@ MARGINAL = 1e-12
 
 _WIDEST, _WIDEST_MARGINAL, _NARROWEST = 2.0**-4, 2.0**-10, 1e-150
 _PROBES = 8
+_TRACE = 1e-250
 
 
 class Region(NamedTuple):
@@ -27,6 +27,12 @@ class Region(NamedTuple):
     weight: np.ndarray
     signature: int
     """The subspace in which the centre attracts, or 0 if it attracts from every side."""
+    exit: np.ndarray | None = None
+    """For a gate, a point on the one path along which all its orbits leave again.
+
+    A gate is a fixed point on a face, with one eigenvalue of 1, that repels only by its square
+    term. Orbits can take any time at all to pass it, but they all go the same way.
+    """
 
     @property
     def centre(self) -> np.ndarray:
@@ -49,9 +55,10 @@ def regions_near(plan: BasinPlan, freq: np.ndarray, leader: np.ndarray) -> Itera
             if period > 1 and np.allclose(orbit[period // 2], root, rtol=1e-6, atol=0):
                 break
             for subspace, name in subspaces[: 1 + bool(subspaces[1][1])]:
-                if radius := _radius(plan, Chart.near(root, subspace), root, period):
+                radius, exit_ = _ball(plan, Chart.near(root, subspace), root, period)
+                if radius and (name or exit_ is None):
                     minor = Chart.near(root, whole).origin == 0
-                    yield Region(orbit, (minor & (whole != ABSENT)) / radius, name)
+                    yield Region(orbit, (minor & (whole != ABSENT)) / radius, name, exit_)
                     break
             if root.all(where=within != ABSENT):
                 break
@@ -69,30 +76,52 @@ def _orbit(plan: BasinPlan, root: np.ndarray, period: int) -> np.ndarray:
     return np.stack([root, *later])
 
 
-def _radius(plan: BasinPlan, chart: Chart, root: np.ndarray, period: int) -> float:
-    """The radius of a ball that leads to `root`, or 0 if it does not attract in `chart`.
-
-    In a norm in which the Jacobian contracts by `1 - gap`, the ball is one over which the map
-    departs from its linear part by less than half of that gap.
-    """
+def _ball(
+    plan: BasinPlan, chart: Chart, root: np.ndarray, period: int
+) -> tuple[float, np.ndarray | None]:
+    """The radius of the region around `root`, or 0 if it has none in `chart`; and a gate's exit."""
     y = chart.coordinates(root)
     if not len(y):
-        return _WIDEST
+        return _WIDEST, None
     _, (jacobian,) = chart.linearise(plan.model, y[None], period)
     if not np.isfinite(jacobian).all():
-        return 0.0
-    values, left, right = scipy.linalg.eig(jacobian, left=True)
+        return 0.0, None
+    values, right = np.linalg.eig(jacobian)
     marginal = abs(values - 1) < MARGINAL
     if marginal.sum() > 1 or np.any(abs(values[~marginal]) > 1 - MARGINAL):
-        return 0.0
-    radius, contracting = _WIDEST, jacobian
-    if marginal.any():
-        along, across = right[:, marginal.argmax()].real, left[:, marginal.argmax()].real
-        across = across / (across @ along)
-        if not _drawn_to_face(plan, chart, y, along, across, period):
-            return 0.0
-        radius, contracting = _WIDEST_MARGINAL, jacobian - np.outer(along, across)
+        return 0.0, None
+    if not marginal.any():
+        return _linear_radius(plan, chart, y, jacobian, jacobian, period, _WIDEST), None
 
+    along = right[:, marginal.argmax()].real
+    along = along * np.sign(along[y == 0].sum().round(6))
+    across = np.linalg.svd(jacobian - np.eye(len(y)))[0][:, -1]
+    if not along.any():
+        return 0.0, None
+    across = across / (across @ along)
+    drift = _square_term(plan, chart, y, along, across, period)
+    if not drift:
+        return 0.0, None
+    transverse = jacobian - np.outer(along, across)
+    radius = _linear_radius(plan, chart, y, jacobian, transverse, period, _WIDEST_MARGINAL)
+    traces = _TRACE * (1 + np.arange(len(y)))
+    return radius, chart.freq(np.maximum(y + 4 * radius * along, traces)) if drift > 0 else None
+
+
+def _linear_radius(
+    plan: BasinPlan,
+    chart: Chart,
+    y: np.ndarray,
+    jacobian: np.ndarray,
+    contracting: np.ndarray,
+    period: int,
+    radius: float,
+) -> float:
+    """The radius, at most `radius`, of a ball in which the map is close enough to linear.
+
+    In a norm in which `contracting` shrinks by `1 - gap`, the map and its Jacobian depart from
+    their linear parts by less than half of that gap at the corners of a box around the ball.
+    """
     norm = _contracting_norm(contracting)
     inverse = np.linalg.inv(norm)
     gap = 1 - np.linalg.norm(norm @ contracting @ inverse, 2)
@@ -116,20 +145,19 @@ def _contracting_norm(jacobian: np.ndarray) -> np.ndarray:
     losses, axes = np.linalg.eigh(np.eye(len(jacobian)) - jacobian.T @ jacobian)
     if losses.min() >= gap / 2:
         return np.eye(len(jacobian))
+    import scipy.linalg  # Slow to import, and seldom needed.
+
     wanted = axes * np.maximum(losses, gap) @ axes.T
     sizes, axes = np.linalg.eigh(scipy.linalg.solve_discrete_lyapunov(jacobian.T, wanted))
     return (axes * np.sqrt(abs(sizes))).T
 
 
-def _drawn_to_face(
+def _square_term(
     plan: BasinPlan, chart: Chart, y: np.ndarray, along: np.ndarray, across: np.ndarray, period: int
-) -> bool:
-    """Whether a direction of eigenvalue 1 leads off a face, and its square term pulls orbits back."""
-    inward = along[y == 0].sum()
-    if abs(inward) < 1e-6:
-        return False
-    lengths = np.sign(inward) * _WIDEST_MARGINAL * np.array([1, 1 / 4])
+) -> float:
+    """`c` in `u' = u + c u**2`, for the distance `u` along a marginal direction; 0 if unclear."""
+    lengths = _WIDEST_MARGINAL * np.array([4, 1])
     probes = np.maximum(y + lengths[:, None] * along, 0)
     images, _ = chart.linearise(plan.model, probes, period)
-    far, near = (images - probes) @ across / (lengths * abs(lengths))
-    return bool(near < -1e-6 and abs(far - near) < -near / 8)
+    far, near = (images - probes) @ across / lengths**2
+    return float(near) if abs(near) > 1e-6 and abs(far - near) < abs(near) / 8 else 0.0

@@ -143,7 +143,8 @@ class WideTable(Wide):
         return super().noise(mean, effects) * (1 + self.log_size)
 
     def lane_mean(self, freq: ByAllele) -> Array:
-        return self._averages(Scaled.of(freq))[0].value()[0]
+        mean = self._averages(Scaled.of(freq))[0].normalised().part(0)
+        return jnp.where(mean.exponent < jnp.finfo(freq.dtype).maxexp, mean.value(), jnp.inf)
 
     def lane_log_mean(self, freq: Array) -> Array:
         return self._averages(Scaled.of(freq))[0].log()[0]

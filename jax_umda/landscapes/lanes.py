@@ -65,7 +65,8 @@ def as_points(p: Any, alleles: Alleles, name: str) -> Numbers:
 def float_dtype(p: Any) -> np.dtype:
     """The dtype in which a pure function of `p` works."""
     dtype = getattr(p, "dtype", np.dtype(float))
-    return jnp.result_type(jnp.float32, dtype if jnp.issubdtype(dtype, jnp.floating) else float)
+    dtype = dtype if jnp.issubdtype(dtype, jnp.floating) else float
+    return jnp.promote_types(jnp.float32, jax.dtypes.canonicalize_dtype(dtype))
 
 
 def cast(tree: Tree, dtype: Any) -> Tree:

@@ -48,7 +48,7 @@ class CornerProof(eqx.Module):
         best = [winner == allele for allele in range(len(present))]
         leads = self.least_leads(freq, here, winner, best, [x.astype(winner.dtype) for x in best])
         beaten = [(lead > 0) | x | ~alive for lead, x, alive in zip(leads, best, present, strict=True)]
-        return jnp.where(functools.reduce(jnp.logical_and, beaten) | self.idle[:, None], winner, jnp.nan)
+        return jnp.where(self.idle[:, None], winner, _only_if(beaten, winner))
 
     def weak(self, freq: Scaled) -> Array:
         """The test for alleles that may be equally fit. The corner may be one of a plateau."""
@@ -60,7 +60,7 @@ class CornerProof(eqx.Module):
         winner = _first_largest(jnp.where(top, p, -1))
         target = _rescaled(jnp.where(top, jnp.maximum(p, rounding(p.dtype)), 0))
         leads = jnp.stack(self.least_leads(freq, here, winner, top, target))
-        corner = jnp.where((leads >= -3 * here.noise[None]) | top | ~present, winner[None], jnp.nan).max(0)
+        corner = _only_if((leads >= -3 * here.noise[None]) | top | ~present, winner)
 
         def where_level() -> Array:
             """The top alleles must be equally fit midway, and all over the face that they span."""
@@ -69,7 +69,7 @@ class CornerProof(eqx.Module):
             for point in ((p + target) / 2, _rescaled(top * anywhere)):
                 there = self.form.marginals(point)
                 level &= abs(jnp.stack(_leads(there, winner))) <= there.noise[None]
-            return jnp.where(level | ~top, corner[None], jnp.nan).max(0)
+            return _only_if(level | ~top, corner)
 
         # Above zero in a lane that has passed so far, and has a locus with several top alleles.
         shared = column_sums(0 * corner + sum(top) - 1)
@@ -141,6 +141,10 @@ class DominanceProof(CornerProof):
         worst = Scaled(*(_of(winner, part)[None] for part in self.form.scaled_marginals(lowest)))
         ratio = self.form.scaled_marginals(highest).over(worst).normalised().value()
         return tuple(1 - ratio - here.noise[None])
+
+
+def _only_if(holds: ByAllele, corner: Array) -> Array:
+    return jnp.where(functools.reduce(jnp.logical_and, holds), corner, jnp.nan)
 
 
 def _fittest(marginals: Marginals, present: ByAllele) -> Array:

@@ -8,6 +8,7 @@ import jax.numpy as jnp
 from jax import Array, lax
 
 from ..landscapes.base import rounding
+from ..landscapes.lanes import column_sums
 from ..landscapes.scaled import Scaled
 from .proof import CornerProof
 from .ties import own_places
@@ -63,4 +64,4 @@ class Exact(Stepper):
         return lanes.freq
 
     def failed(self, lanes: Lanes) -> Array:
-        return ~jnp.isfinite(lanes.freq.mantissa).all((0, 1))
+        return ~jnp.isfinite(column_sums(sum(lanes.freq.mantissa)))

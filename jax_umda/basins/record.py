@@ -1,0 +1,97 @@
+"""What is known of each start of a tile. It stays on the device, where it is sifted and counted."""
+
+import enum
+import functools
+from typing import Any, NamedTuple
+
+import equinox as eqx
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from ..landscapes.lanes import Alleles
+from .corners import CornerCode
+
+compiled: Any = functools.partial(
+    eqx.filter_jit, compiler_options={"xla_cpu_prefer_vector_width": 512}
+)
+
+_COUNTERS = 2**13
+
+
+class Verdict(enum.IntEnum):
+    """How an orbit left the engine. Larger numbers than these name its limit."""
+
+    PASSED_ON = 0
+    """The stepper could not follow it, or has reached its horizon."""
+    RESTING = 1
+    """It has almost stopped, outside every known region."""
+    UNFINISHED = 2
+    INVALID = 3
+    CORNER = 4
+    """It ends at a corner whose code is too long to be the verdict itself."""
+
+
+FIRST_LIMIT = len(Verdict)
+
+
+class Rows(NamedTuple):
+    """Some rows of a tile: the first `count` entries of `order`."""
+
+    order: Any
+    count: Any
+
+    @classmethod
+    def of(cls, rows: np.ndarray, capacity: int) -> "Rows":
+        order = np.zeros(capacity, np.int32)
+        order[: len(rows)] = rows
+        return cls(jnp.asarray(order), np.array(len(rows), np.int32))
+
+    def array(self) -> np.ndarray:
+        return np.asarray(self.order)[: int(self.count)]
+
+
+class Record(NamedTuple):
+    entries: Any
+    """For each start: its verdict, its steps, and the words of a long corner code."""
+    rests: Any
+    """For each start that is resting or unfinished, its frequencies, if regions are in use."""
+
+    def sift(self, rows: Rows, *verdicts: Verdict) -> Rows | None:
+        """Those of `rows` that have one of the verdicts, if there are any."""
+        chosen, count = _matching(self.entries, rows, verdicts)
+        return Rows(_compress(chosen, rows.order), np.asarray(count)) if int(count) else None
+
+    def tally(self, count: int, kinds: int) -> np.ndarray:
+        """How many of the first `count` starts have each of the first `kinds` verdicts."""
+        bins = max(64, 1 << (kinds - 1).bit_length())
+        return np.asarray(_histogram(self.entries, np.array(count), bins))[:kinds]
+
+
+@compiled
+def blank_record(capacity: int, alleles: Alleles, with_rests: bool) -> Record:
+    entries = jnp.zeros((capacity, 2 + CornerCode.of(alleles).extra_words), jnp.int32)
+    return Record(entries, jnp.zeros((capacity, max(alleles), len(alleles))) if with_rests else None)
+
+
+@compiled
+def _matching(entries: Array, rows: Rows, verdicts: tuple[Verdict, ...]) -> tuple[Array, Array]:
+    found = entries.at[rows.order, 0].get(mode="promise_in_bounds", wrap_negative_indices=False)
+    chosen = functools.reduce(jnp.logical_or, (found == verdict for verdict in verdicts))
+    chosen &= jnp.arange(len(found), dtype=jnp.int32) < rows.count
+    return chosen, chosen.sum(dtype=jnp.int32)
+
+
+@compiled
+def _compress(chosen: Array, order: Array) -> Array:
+    place = jnp.where(chosen, jnp.cumsum(chosen, dtype=jnp.int32) - 1, len(order))
+    return jnp.zeros_like(order).at[place].set(order, mode="drop")
+
+
+@compiled
+def _histogram(entries: Array, count: Array, bins: int) -> Array:
+    # Neighbouring starts add to different copies of a counter, so that they need not take turns.
+    copies, row = max(1, _COUNTERS // bins), jnp.arange(len(entries), dtype=jnp.int32)
+    counter = jnp.where(row < count, (row & copies - 1) * bins + entries[:, 0], copies * bins)
+    counters = jnp.zeros(copies * bins, jnp.int32).at[counter].add(1, mode="drop")
+    return counters.reshape(copies, bins).sum(0, dtype=jnp.int64)
