@@ -1,3 +1,4 @@
+from . import basins as basins
 from . import landscapes as landscapes
 from . import plots as plots
 from .basins import Attractors as Attractors

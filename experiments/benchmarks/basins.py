@@ -1,6 +1,6 @@
 """Time `basin_map` beside its peers, in float64, on one core and on two.
 
-    python -m experiments.benchmarks.basins [--seed 0] [case ...]
+python -m experiments.benchmarks.basins [--seed 0] [case ...]
 """
 
 import argparse

@@ -69,7 +69,9 @@ class Attractors:
         by_neighbours = np.isin(freq, (0, 1)).all((0, 1)) & (not self.plan.mutates)
         with jax.enable_x64(True):
             if by_neighbours.any():
-                values[by_neighbours] = corner_eigenvalues(self.plan, freq[..., by_neighbours].argmax(0))
+                values[by_neighbours] = corner_eigenvalues(
+                    self.plan, freq[..., by_neighbours].argmax(0)
+                )
             for row in np.flatnonzero(~by_neighbours):
                 values[row] = eigenvalues(self.plan, freq[..., row], int(periods[row]))
         values = np.take_along_axis(values, np.argsort(abs(values)), 1)

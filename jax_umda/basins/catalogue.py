@@ -54,7 +54,11 @@ class Catalogue:
         subspace, verdict = np.zeros((2, TRAPS_AT_ONCE), np.int32)
         for slot, number in enumerate(chosen):
             region, verdict[slot] = self.regions[number]
-            centre[slot], weight[slot], subspace[slot] = region.centre, region.weight, region.signature
+            centre[slot], weight[slot], subspace[slot] = (
+                region.centre,
+                region.weight,
+                region.signature,
+            )
         return Traps(np.int32(len(chosen)), centre, weight, subspace, verdict)
 
     def nearest(self, freq: np.ndarray, subspace: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -76,11 +80,15 @@ class Catalogue:
             inside = (((points - centre[closest]) * weight[closest]) ** 2).sum(1) <= 1
         return closest, inside & (closest >= 0)
 
-    def search(self, freq: np.ndarray, leader: np.ndarray, subspace: np.ndarray, misses: int) -> None:
+    def search(
+        self, freq: np.ndarray, leader: np.ndarray, subspace: np.ndarray, misses: int
+    ) -> None:
         """Look for new attractors from resting orbits, until `misses` searches have found none."""
         with self._lock:
             outside = np.flatnonzero(~self.nearest(freq, subspace)[1])
-            cells = np.round(freq[outside] * ~self.plan.idle * _CELLS).reshape(len(outside), freq[0].size)
+            cells = np.round(freq[outside] * ~self.plan.idle * _CELLS).reshape(
+                len(outside), freq[0].size
+            )
             keys = cells @ np.random.default_rng(0).random(cells.shape[1]) + subspace[outside]
             _, firsts, crowds = np.unique(keys, return_index=True, return_counts=True)
             for lane in outside[firsts[np.argsort(-crowds, kind="stable")]]:

@@ -97,7 +97,9 @@ def _advance(
         return number + 1, *_burst(stepper, work, _refill(stepper, work, block), record)
 
     start = jnp.int32(0), block, record
-    _, block, record = lax.while_loop(lambda x: (x[0] < rounds) & (left(x[1]) > 0), one_round, start)
+    _, block, record = lax.while_loop(
+        lambda x: (x[0] < rounds) & (left(x[1]) > 0), one_round, start
+    )
     return block, record, left(block)
 
 
@@ -130,7 +132,9 @@ def _burst(stepper: Stepper, work: Work, block: _Block, record: Record) -> tuple
     real = block.place < work.rows.count
     room = jnp.where(real, work.max_steps - block.clock, stepper.stride)
     lanes, elapsed = stepper.burst(block.lanes, room)
-    after = block._replace(lanes=lanes, clock=(block.clock + elapsed) * real, bursts=block.bursts + 1)
+    after = block._replace(
+        lanes=lanes, clock=(block.clock + elapsed) * real, bursts=block.bursts + 1
+    )
     verdict, words = _judge(stepper, work, block.lanes, after)
 
     row = jnp.where(real, _row(work, block.place), len(record.entries))
@@ -153,7 +157,9 @@ def _judge(stepper: Stepper, work: Work, before: Any, block: _Block) -> tuple[Ar
         moved = column_sums(sum(abs(freq.value() - stepper.freq(before).value())))
         slow = _SLOW_WHEN_YOUNG if stepper.horizon else _SLOW_WHEN_OLD
         waited = clock >= _take(work.patience, _row(work, block.place))
-        verdict = jnp.where(waited & (moved * clock < slow * stepper.stride), Verdict.RESTING, verdict)
+        verdict = jnp.where(
+            waited & (moved * clock < slow * stepper.stride), Verdict.RESTING, verdict
+        )
     spent = (clock + stepper.stride > work.max_steps) | (block.bursts >= work.max_bursts)
     verdict = jnp.where(spent, Verdict.UNFINISHED, verdict).astype(jnp.int32)
     if work.traps is not None:

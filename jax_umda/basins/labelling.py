@@ -103,7 +103,9 @@ class _Tile:
         if not job.catalogue.regions and not job.plan.proves_corners and rows.count > 8 * _PILOTS:
             pilots = rows.array()[:: rows.count // _PILOTS]  # They find the main attractors.
             self.settle(Rows.of(pilots, job.capacity), with_ties)
-        passes = [_Pass(rows, range(min(TRAPS_AT_ONCE, len(job.catalogue.regions))), job.no_patience)]
+        passes = [
+            _Pass(rows, range(min(TRAPS_AT_ONCE, len(job.catalogue.regions))), job.no_patience)
+        ]
         while passes:
             current = passes.pop()
             self._run(current, leader)
@@ -118,7 +120,9 @@ class _Tile:
         for stepper in job.steppers:
             if rows is None:
                 break
-            limits = (np.array(x, np.int32) for x in (job.max_steps, job.max_work // stepper.stride))
+            limits = (
+                np.array(x, np.int32) for x in (job.max_steps, job.max_work // stepper.stride)
+            )
             work = Work(rows, self.points, leader, traps, current.patience, *limits)
             self.record = follow(stepper, work, self.record, job.sizes, self.report)
             rows = self.record.sift(rows, Verdict.PASSED_ON)

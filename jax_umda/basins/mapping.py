@@ -48,7 +48,7 @@ def basin_map(
     alleles = model.landscape.alleles
     as_count(len(alleles), "The number of loci of a basin map", most=MAX_LOCI)
     if max_steps is not None:
-        max_steps = as_count(max_steps, "max_steps", most=MAX_STEPS)
+        max_steps = as_max_steps(max_steps)
     starts = as_starts(starts, alleles)
     shape = starts.shape(alleles)
     total = math.prod(shape)
@@ -66,9 +66,13 @@ def basin_map(
         tally = _Tally(Labeller(plan, sizes, max_steps), total, shares_only, progress)
         tally.run(starts.tiles(alleles, size, capacity), size, device)
         limits = tally.labeller.follow_exits()
-        counts = np.bincount(limits[: len(tally.counts)], tally.counts, len(limits)).astype(np.int64)
+        counts = np.bincount(limits[: len(tally.counts)], tally.counts, len(limits)).astype(
+            np.int64
+        )
         attractors, final = rank(tally.labeller.catalogue, counts, isinstance(starts, Sobol))
-        unfinished, invalid = (int(counts[final == x].sum()) for x in (Label.UNFINISHED, Label.INVALID))
+        unfinished, invalid = (
+            int(counts[final == x].sum()) for x in (Label.UNFINISHED, Label.INVALID)
+        )
         final = final[limits]
 
     labels = steps = None
@@ -77,7 +81,13 @@ def basin_map(
             chunk = tally.labels[first : first + _RELABEL_CHUNK]
             chunk[:] = final.take(chunk)
         labels, steps = tally.labels.reshape(shape), tally.steps.reshape(shape)
-    return BasinMap(attractors, labels, steps, total, unfinished, invalid, device.device_kind, model, starts)
+    return BasinMap(
+        attractors, labels, steps, total, unfinished, invalid, device.device_kind, model, starts
+    )
+
+
+def as_max_steps(value: Any) -> int:
+    return as_count(value, "max_steps", most=MAX_STEPS)
 
 
 def _tile_size(total: int, capacity: int, width: int, workers: int) -> int:
@@ -114,7 +124,9 @@ class _Tally:
         workers = min(self.labeller.sizes.workers, math.ceil(self.total / size))
         with concurrent.futures.ThreadPoolExecutor(workers) as pool:
             try:
-                for job in concurrent.futures.as_completed([pool.submit(work) for _ in range(workers)]):
+                for job in concurrent.futures.as_completed(
+                    [pool.submit(work) for _ in range(workers)]
+                ):
                     job.result()
             finally:
                 self._stop.set()

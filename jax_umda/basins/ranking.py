@@ -47,7 +47,9 @@ def rank(catalogue: Catalogue, counts: np.ndarray, sampled: bool) -> tuple[Attra
     parts = [_no_limits(plan)]
     parts += [_interior(plan, number, catalogue.orbits[number]) for number in reached[interior]]
     if not interior.all():
-        parts.append(_corners(plan, reached[~interior], catalogue.corner_genomes(reached[~interior])))
+        parts.append(
+            _corners(plan, reached[~interior], catalogue.corner_genomes(reached[~interior]))
+        )
     limits = _Limits(*map(np.concatenate, zip(*parts, strict=True)))
 
     # Corners of one plateau share an anchor, so they come out next to each other.
@@ -78,7 +80,9 @@ def rank(catalogue: Catalogue, counts: np.ndarray, sampled: bool) -> tuple[Attra
 def _no_limits(plan: BasinPlan) -> _Limits:
     alleles = plan.model.form.alleles
     anchor, none = from_lanes(np.zeros((max(alleles), len(alleles), 0))), np.zeros(0, int)
-    return _Limits(none, anchor, np.zeros((0, len(alleles)), bool), none / 1, none / 1, none > 0, none)
+    return _Limits(
+        none, anchor, np.zeros((0, len(alleles)), bool), none / 1, none / 1, none > 0, none
+    )
 
 
 def _corners(plan: BasinPlan, numbers: np.ndarray, genomes: np.ndarray) -> _Limits:
@@ -117,4 +121,6 @@ def _wilson(count: np.ndarray, total: int) -> np.ndarray:
     """Wilson's interval. It is made for independent draws, so for Sobol points it is cautious."""
     z = statistics.NormalDist().inv_cdf(0.975)
     half = z * np.sqrt(count * (1 - count / total) + z**2 / 4)
-    return (count + z**2 / 2 + np.array([[-1], [1]]) * half).T.clip(0, total + z**2) / (total + z**2)
+    return (count + z**2 / 2 + np.array([[-1], [1]]) * half).T.clip(0, total + z**2) / (
+        total + z**2
+    )

@@ -71,7 +71,9 @@ class Record(NamedTuple):
 @compiled
 def blank_record(capacity: int, alleles: Alleles, with_rests: bool) -> Record:
     entries = jnp.zeros((capacity, 2 + CornerCode.of(alleles).extra_words), jnp.int32)
-    return Record(entries, jnp.zeros((capacity, max(alleles), len(alleles))) if with_rests else None)
+    return Record(
+        entries, jnp.zeros((capacity, max(alleles), len(alleles))) if with_rests else None
+    )
 
 
 @compiled

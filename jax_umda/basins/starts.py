@@ -131,7 +131,9 @@ class Grid(Starts):
 
     def tiles(self, alleles: Alleles, size: int, capacity: int) -> Iterator[Array]:
         frame = self.frame(alleles)
-        arrays = jax.device_put((frame.origin, frame.directions, frame.window, np.array(frame.shape)))
+        arrays = jax.device_put(
+            (frame.origin, frame.directions, frame.window, np.array(frame.shape))
+        )
         for first in range(0, math.prod(frame.shape), size):
             yield _cell_centres(*arrays, first, capacity)
 
@@ -165,6 +167,12 @@ class Frame:
     def centres(self, axis: int) -> np.ndarray:
         low, high = self.window[axis]
         return low + (high - low) * ((np.arange(self.shape[axis]) + 0.5) / self.shape[axis])
+
+    def project(self, points: np.ndarray) -> np.ndarray:
+        """The coordinates of the places on the slice that are closest to `points`."""
+        batch = points.shape[: points.ndim - self.origin.ndim]
+        inverse = np.linalg.pinv(self.directions.reshape(len(self.shape), -1))
+        return (points - self.origin).reshape(*batch, -1) @ inverse
 
     def require_inside(self, alleles: Alleles) -> None:
         reach = np.einsum("ae,a...->ea...", self.window, self.directions)
@@ -227,21 +235,30 @@ def _along_loci(
     axes: Sequence[Sequence[int]], base: Any, alleles: Alleles
 ) -> tuple[np.ndarray, np.ndarray]:
     n = len(alleles)
-    for locus in [*(locus for axis in axes for locus in axis), *(base if isinstance(base, dict) else ())]:
+    for locus in [
+        *(locus for axis in axes for locus in axis),
+        *(base if isinstance(base, dict) else ()),
+    ]:
         if locus not in range(n):
             raise InputError(f"Locus {locus!r} is unknown: count from 0 to {n - 1}.")
     if isinstance(base, dict):
-        base = as_numbers([base.get(locus, 0.5) for locus in range(n)], "base")
-    require_fractions(base, "base")
-    if base.shape in ((), (n,)):
-        base = _mixed(base + np.zeros(n), existing(alleles).T * 1.0)
-    _require_one_point(base, alleles, "base")
+        base = [base.get(locus, 0.5) for locus in range(n)]
+    base = point_at(base, alleles, "base")
     moves = np.array([np.isin(range(n), axis) for axis in axes], float)
     if base.ndim == 1:
         return base * (1 - moves.sum(0)), moves
-    as_points(base, alleles, "base")
     none, only = _mixed(np.zeros(n), base), _mixed(np.ones(n), base)
     return np.where(moves.any(0)[:, None], none, base), moves[..., None] * (only - none)
+
+
+def point_at(p: Any, alleles: Alleles, name: str) -> np.ndarray:
+    """One point: given whole, or by the frequency of allele 1 at all loci or at each."""
+    point = as_numbers(p, name)
+    require_fractions(point, name)
+    if point.shape in ((), (len(alleles),)):
+        point = _mixed(point + np.zeros(len(alleles)), existing(alleles).T * 1.0)
+    _require_one_point(point, alleles, name)
+    return as_points(point, alleles, name)
 
 
 def _mixed(share: np.ndarray, others: np.ndarray) -> np.ndarray:

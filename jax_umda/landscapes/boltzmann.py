@@ -10,7 +10,7 @@ from jax import Array
 
 from .base import Form, Landscape, Marginals, require_tabulable, rounding
 from .checks import InputError, Numbers, as_numbers
-from .lanes import ByAllele, column_sums, Alleles, cast
+from .lanes import Alleles, ByAllele, cast
 from .pairwise import Additive
 from .scaled import Scaled
 

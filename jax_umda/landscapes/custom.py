@@ -8,7 +8,7 @@ import numpy as np
 from jax import Array
 
 from .base import Form, Landscape
-from .lanes import ByAllele, column_sums, Alleles, from_lanes
+from .lanes import Alleles, ByAllele, from_lanes
 from .table import Table
 
 

@@ -13,7 +13,7 @@ from jax import Array
 
 from .base import Form, Landscape, rounding
 from .checks import InputError, Numbers, as_array, as_count, as_numbers
-from .lanes import ByAllele, column_sums, Alleles
+from .lanes import Alleles, ByAllele, column_sums
 from .pairwise import Quadratic
 from .table import require_alleles, second_differences
 

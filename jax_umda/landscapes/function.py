@@ -56,7 +56,9 @@ def from_function(f: Callable[[Any], Any], n: int) -> Landscape:
             return Function(f, n)
         rng = np.random.default_rng(0)
         genomes = (rng.random((_CHECKS, n)) < rng.random((_CHECKS, 1))).astype(np.int8)
-        return _verified_form(evaluate, genomes, evaluate(genomes), pairs=order > 1) or Function(f, n)
+        return _verified_form(evaluate, genomes, evaluate(genomes), pairs=order > 1) or Function(
+            f, n
+        )
 
 
 def _study(f: Callable[[Any], Any], n: int) -> tuple[float, Evaluate]:

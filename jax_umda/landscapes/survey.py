@@ -38,7 +38,9 @@ def genotype_names(genomes: np.ndarray) -> Any:
 
 def peaks(land: Landscape) -> np.ndarray:
     """The genotypes that are fitter than all their neighbours, fittest first."""
-    values = land.beta * tabulated(land.landscape) if isinstance(land, Boltzmann) else tabulated(land)
+    values = (
+        land.beta * tabulated(land.landscape) if isinstance(land, Boltzmann) else tabulated(land)
+    )
     is_peak = np.ones(values.shape, bool)
     for axis in range(values.ndim):
         is_peak &= values > np.sort(values, axis).take([-2], axis)

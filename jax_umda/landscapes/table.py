@@ -10,7 +10,7 @@ from jax import Array
 
 from .base import Form, as_genomes, require_tabulable
 from .checks import InputError, Numbers, as_numbers
-from .lanes import ByAllele, column_sums, Alleles, matmul
+from .lanes import Alleles, ByAllele, column_sums, matmul
 
 
 class Table(Form):

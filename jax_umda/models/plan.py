@@ -67,13 +67,17 @@ def plan_for(model: Wright) -> BasinPlan:
             proof = DominanceProof(form, idle)
         elif couplings is not None and not mutates:
             small_table = isinstance(form, Table) and form.alleles == (2,) * form.n_loci
-            proof = (VertexProof if small_table else SlopeProof)(form, idle, couplings, may_be_negative)
+            proof = (VertexProof if small_table else SlopeProof)(
+                form, idle, couplings, may_be_negative
+            )
         return eqx.tree_at(lambda m: m.landscape, prepared, form), proof
 
     fast: tuple[Stepper, ...] = ()
     if plain is not None and max(plain.alleles) == 2:
         stride = 8 if plain.n_loci <= 6 and not mutates else 16
-        hidden = np.array(Marathon.hidden / (_range(plain.table) if isinstance(plain, Table) else 1))
+        hidden = np.array(
+            Marathon.hidden / (_range(plain.table) if isinstance(plain, Table) else 1)
+        )
         fast = (
             Sprint(*parts(plain), stride, _HORIZON, mutates),
             Marathon(*parts(plain), 64, None, mutates, hidden),

@@ -47,7 +47,9 @@ class CornerProof(eqx.Module):
         winner = _fittest(here, present)
         best = [winner == allele for allele in range(len(present))]
         leads = self.least_leads(freq, here, winner, best, [x.astype(winner.dtype) for x in best])
-        beaten = [(lead > 0) | x | ~alive for lead, x, alive in zip(leads, best, present, strict=True)]
+        beaten = [
+            (lead > 0) | x | ~alive for lead, x, alive in zip(leads, best, present, strict=True)
+        ]
         return jnp.where(self.idle[:, None], winner, _only_if(beaten, winner))
 
     def weak(self, freq: Scaled) -> Array:

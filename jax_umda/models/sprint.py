@@ -44,7 +44,9 @@ class Sprint(Stepper):
         lanes = lanes._replace(signed=jnp.where(underflowed, jnp.nan, signed))
         if lanes.leader is not None:
             freq, parted = ties.retie(self.freq(lanes), lanes.leader)
-            lanes = lanes._replace(signed=jnp.where(parted[0] | parted[1], jnp.nan, _fold(freq.mantissa)))
+            lanes = lanes._replace(
+                signed=jnp.where(parted[0] | parted[1], jnp.nan, _fold(freq.mantissa))
+            )
         return lanes, self.stride
 
     def _step(self, signed: Array) -> Array:
@@ -95,7 +97,9 @@ class Marathon(Sprint):
         def leap() -> tuple[Scaled, Array]:
             growth = jnp.where(still, 0, jnp.log(new.mantissa / old.mantissa))
             allowed = jnp.where(growth > 0, (jnp.log(self.hidden) - new.log()) / growth, math.inf)
-            bursts = jnp.where(resting, jnp.minimum(jnp.floor(allowed.min(0)), room // self.stride - 1), 0)
+            bursts = jnp.where(
+                resting, jnp.minimum(jnp.floor(allowed.min(0)), room // self.stride - 1), 0
+            )
             factor = Scaled.from_log(jnp.where(resting[None], bursts[None] * growth, 0))
             return new.times(factor), bursts.astype(jnp.int32)
 

@@ -1,5 +1,6 @@
 """Trajectories of a model."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import equinox as eqx
@@ -7,12 +8,16 @@ import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
-from ..landscapes.checks import InputError, as_count
+from ..landscapes.checks import InputError, as_count, is_traced
 from ..landscapes.lanes import from_lanes
 from ..models.base import Model, State, state_dtype
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+_MAX_RECORDED = 2**35
+_LEG_WORK, _STEP_COST = 2**27, 256
+"""Between two reports of progress, about this many numbers are stepped, with a fixed cost a step."""
 
 
 class Run(eqx.Module):
@@ -33,12 +38,19 @@ class Run(eqx.Module):
 
 
 def simulate(
-    model: Model, p0: Any, steps: int, *, key: Array | None = None, every: int = 1
+    model: Model,
+    p0: Any,
+    steps: int,
+    *,
+    key: Array | None = None,
+    every: int = 1,
+    progress: Callable[[int, int], None] | None = None,
 ) -> Run:
     """Take `steps` generations from `p0`, recording the start and each `every`-th after it.
 
     `p0` is a point, a batch of points, or the `state` of an earlier run. An orbit is NaN from the
     step at which W is zero or a marginal fitness is negative. Works under `jit`, `vmap` and `grad`.
+    Outside them, `progress` is called now and then with the steps done and their total.
 
     >>> import jax_umda as ju
     >>> run = simulate(ju.Wright(ju.landscapes.wright()), [0.6, 0.5, 0.4, 0.3], 200, every=100)
@@ -48,7 +60,33 @@ def simulate(
     require_model(model)
     steps, every = as_count(steps, "steps", least=0, most=2**31 - 1), as_count(every, "every")
     state = p0 if isinstance(p0, State) else model.init(p0, "p0")
-    return _simulate(model, state, key, steps, every)
+    size = sum(leaf.size for leaf in jax.tree.leaves(state))
+    if not is_traced((model, state, key)) and (steps // every + 1) * size > _MAX_RECORDED:
+        raise InputError(
+            f"{steps // every + 1:,} records of this batch would not fit in memory: "
+            "raise every, or take fewer steps or starts."
+        )
+    if progress is None:
+        return _simulate(model, state, key, steps, every)
+    leg = every * max(1, _LEG_WORK // ((size + _STEP_COST) * every))
+    legs = []
+    for done in range(0, max(steps, 1), leg):
+        legs.append(_simulate(model, state, key, min(leg, steps - done), every))
+        state = jax.block_until_ready(legs[-1].state)
+        progress(min(done + leg, steps), steps)
+    return _joined(legs)
+
+
+def _joined(legs: list[Run]) -> Run:
+    """One run from several, of which each goes on from the last."""
+    time = legs[0].state.generation.ndim
+
+    def join(first: Array, *later: Array) -> Array:
+        parts = [lax.slice_in_dim(records, 1, None, axis=time) for records in later]
+        return jnp.concatenate([first, *parts], time)
+
+    records = jax.tree.map(join, *((leg.p, leg.mean_fitness, leg.generations) for leg in legs))
+    return Run(*records, legs[-1].state)
 
 
 def require_model(model: Any) -> None:

@@ -1,0 +1,81 @@
+"""The commands, and what they all share."""
+
+import dataclasses
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Annotated, Any
+
+import typer
+
+import jax_umda as ju
+
+from .basins import basins
+from .simulate import simulate
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(version("jax-umda"))
+        raise typer.Exit
+
+
+@app.callback()
+def _about(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Wright's equation and its attractor basins. Loci count from 1."""
+
+
+def _command(function: Callable[..., None]) -> None:
+    """Register a command. A parameter that is a dataclass stands for all its fields as options."""
+    declared = inspect.signature(function).parameters
+    groups = {
+        name: inspect.signature(parameter.annotation).parameters
+        for name, parameter in declared.items()
+        if dataclasses.is_dataclass(parameter.annotation)
+    }
+
+    @functools.wraps(function)
+    def run(**values: Any) -> None:
+        _configure_jax()
+        try:
+            for name, fields in groups.items():
+                values[name] = declared[name].annotation(*[values.pop(field) for field in fields])
+            function(**values)
+        except ju.InputError as error:
+            typer.echo(f"Error: {error}", err=True)
+            raise typer.Exit(2) from None
+
+    flat = [
+        option.replace(kind=option.KEYWORD_ONLY)
+        for name, parameter in declared.items()
+        for option in groups.get(name, {name: parameter}).values()
+    ]
+    run.__signature__ = inspect.Signature(flat)  # type: ignore[attr-defined]
+    run.__annotations__ = {option.name: option.annotation for option in flat}
+    app.command()(run)
+
+
+def _configure_jax() -> None:
+    import jax
+    import platformdirs
+
+    jax.config.update("jax_enable_x64", True)
+    jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
+    if jax.config.values["jax_compilation_cache_dir"] is None:
+        jax.config.update("jax_compilation_cache_dir", platformdirs.user_cache_dir("jax-umda"))
+
+
+for _function in (basins, simulate):
+    _command(_function)
+
+
+def main() -> None:
+    app(prog_name="jax-umda")

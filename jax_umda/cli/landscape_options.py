@@ -1,0 +1,49 @@
+"""The options that choose a landscape."""
+
+import dataclasses
+import inspect
+from typing import Annotated
+
+import typer
+
+import jax_umda as ju
+
+from .parsing import blame, numbers, option
+
+BUILT_IN = (
+    *("wright", "onemax:N", "leading-ones:N", "binval:N", "jump:N,K", "traps:N,K", "nk:N,K,SEED"),
+    *("ising:ROWS,COLUMNS", "lattice-glass:ROWS,COLUMNS,SEED", "spin-glass:N,SEED"),
+    "hopfield:N,PATTERNS,SEED",
+)
+
+
+@dataclasses.dataclass
+class LandscapeOptions:
+    landscape: Annotated[
+        str, typer.Argument(help=f"One of {', '.join(BUILT_IN)}. Only the first number is needed.")
+    ]
+    beta: Annotated[
+        float | None, option("Use exp(BETA * f) as the fitness.", "Landscape", "BETA")
+    ] = None
+
+    def build(self) -> "ju.Landscape":
+        with blame("The landscape", self.landscape):
+            land = _built_in(self.landscape)
+        if self.beta is None:
+            return land
+        with blame("--beta", self.beta):
+            return ju.Boltzmann(land, self.beta)
+
+
+def _built_in(text: str) -> "ju.Landscape":
+    name, _, arguments = text.lower().replace("_", "-").partition(":")
+    usage = next((usage for usage in BUILT_IN if usage.partition(":")[0] == name), None)
+    if usage is None:
+        raise ju.InputError(f"it is unknown: choose from {', '.join(BUILT_IN)}.")
+    make = getattr(ju.landscapes, name.replace("-", "_"))
+    values = numbers(arguments) if arguments else []
+    try:
+        inspect.signature(make).bind(*values)
+    except TypeError:
+        raise ju.InputError(f"it has the wrong count of numbers: write {usage}.") from None
+    return make(*values)

@@ -1,0 +1,55 @@
+"""Reading the values of options."""
+
+import contextlib
+from collections.abc import Iterator
+from typing import Any
+
+import typer
+
+import jax_umda as ju
+
+
+def option(text: str, panel: str, metavar: str | None = None, *names: str) -> Any:
+    return typer.Option(*names, help=text, metavar=metavar, rich_help_panel=panel)
+
+
+@contextlib.contextmanager
+def blame(name: str, value: Any) -> Iterator[None]:
+    """Put an option and its value before any complaint about them."""
+    try:
+        yield
+    except ju.InputError as error:
+        raise ju.InputError(f"{name} {value}: {error}") from None
+
+
+def numbers(text: str, separator: str = ",") -> list[float]:
+    try:
+        return [float(part) for part in text.split(separator)]
+    except ValueError:
+        raise ju.InputError(
+            f"write numbers with a decimal point, and '{separator}' between."
+        ) from None
+
+
+def one_or_many(text: str) -> float | list[float]:
+    """One number for all loci, or one for each."""
+    values = numbers(text)
+    return values[0] if len(values) == 1 else values
+
+
+def loci(text: str, land: "ju.Landscape") -> tuple[int, ...]:
+    """Loci that count from 1, as indices."""
+    known = {str(locus + 1): locus for locus in range(land.n_loci)}
+    names = [name.strip() for name in text.split(",")]
+    for name in names:
+        if name not in known:
+            raise ju.InputError(f"locus '{name}' is unknown: count from 1 to {land.n_loci}.")
+    return tuple(known[name] for name in names)
+
+
+def at_most_one(**options: Any) -> None:
+    """Refuse options that contradict each other."""
+    given = [name for name, value in options.items() if value is not None]
+    if len(given) > 1:
+        first, second = (f"--{name.replace('_', '-')}" for name in given[:2])
+        raise ju.InputError(f"{first} and {second} cannot be combined: leave one out.")
