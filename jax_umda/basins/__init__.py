@@ -1,10 +1,11 @@
 """Basin maps: the starts, the labelling of a tile, and the result."""
 
 from .attractors import Attractors
+from .grid import Grid, point_at
 from .mapping import as_max_steps, basin_map
 from .ranking import Label
 from .result import BasinMap
-from .starts import Grid, Sobol, point_at
+from .sobol import Sobol
 
 __all__ = [
     "Attractors",

@@ -65,9 +65,8 @@ def follow(
     stepper: Stepper, work: Work, record: Record, sizes: Sizes, report: Callable[[int], None]
 ) -> Record:
     """Record a verdict for every start of `work`, and now and then `report` the number left."""
-    form = stepper.model.form
-    job = stepper, work, np.array(sizes.rounds(form, stepper.stride))
-    block = _empty_block(stepper, work, sizes.width(form))
+    width, rounds = sizes.pace(stepper)
+    job, block = (stepper, work, np.array(rounds)), _empty_block(stepper, work, width)
     while True:
         block, record, left = _advance(job, block, record)
         if not int(left):
@@ -167,7 +166,7 @@ def _judge(stepper: Stepper, work: Work, before: Any, block: _Block) -> tuple[Ar
 
     code = CornerCode.of(stepper.model.form.alleles)
     words = [jnp.zeros_like(clock)] * code.extra_words
-    if (corner := stepper.prove(freq)) is not None:
+    if (corner := stepper.prove(block.lanes)) is not None:
         packed = code.pack(corner)
         words = [word.astype(jnp.int32) for word in packed]
         named = Verdict.CORNER if code.extra_words else FIRST_LIMIT + words.pop()

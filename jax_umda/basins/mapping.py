@@ -3,7 +3,7 @@
 import concurrent.futures
 import math
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 import jax
@@ -16,7 +16,8 @@ from .labelling import MAX_STEPS, Labeller
 from .ranking import Label, rank
 from .result import BasinMap
 from .sizes import Sizes
-from .starts import Sobol, as_starts
+from .sobol import Sobol
+from .starts import Tiler, as_starts
 
 MAX_LABELS = 2**30
 MAX_LOCI = 2048
@@ -60,11 +61,11 @@ def basin_map(
 
     with jax.enable_x64(True):
         device = jax.device_put(0.0).device
-        plan, sizes = model.basin_plan(), Sizes.on(device)
+        plan, sizes = model.basin_plan(device.platform != "cpu"), Sizes.on(device)
         capacity = sizes.capacity(plan.model.form)
         size = _tile_size(total, capacity, sizes.width(plan.model.form), sizes.workers)
         tally = _Tally(Labeller(plan, sizes, max_steps), total, shares_only, progress)
-        tally.run(starts.tiles(alleles, size, capacity), size, device)
+        tally.run(starts.tiler(alleles, capacity), size, device)
         limits = tally.labeller.follow_exits()
         counts = np.bincount(limits[: len(tally.counts)], tally.counts, len(limits)).astype(
             np.int64
@@ -75,11 +76,13 @@ def basin_map(
         )
         final = final[limits]
 
+    def relabel(first: int) -> None:
+        chunk = tally.labels[first : first + _RELABEL_CHUNK]
+        chunk[:] = final.take(chunk)
+
     labels = steps = None
     if tally.labels is not None and tally.steps is not None:
-        for first in range(0, total, _RELABEL_CHUNK):
-            chunk = tally.labels[first : first + _RELABEL_CHUNK]
-            chunk[:] = final.take(chunk)
+        _in_threads(relabel, range(0, total, _RELABEL_CHUNK), sizes.workers, threading.Event())
         labels, steps = tally.labels.reshape(shape), tally.steps.reshape(shape)
     return BasinMap(
         attractors, labels, steps, total, unfinished, invalid, device.device_kind, model, starts
@@ -96,6 +99,25 @@ def _tile_size(total: int, capacity: int, width: int, workers: int) -> int:
     return max(math.ceil(total / tiles), min(4 * width, capacity))
 
 
+def _in_threads(
+    work: Callable[[int], None], jobs: range, workers: int, stop: threading.Event
+) -> None:
+    """Share out jobs. `stop` is set when one fails or the user interrupts."""
+    waiting = iter(jobs)
+
+    def drain() -> None:
+        while not stop.is_set() and (job := next(waiting, None)) is not None:
+            work(job)
+
+    with concurrent.futures.ThreadPoolExecutor(workers) as pool:
+        try:
+            threads = [pool.submit(drain) for _ in jobs[:workers]]
+            for thread in concurrent.futures.as_completed(threads):
+                thread.result()
+        finally:
+            stop.set()
+
+
 class _Tally:
     """Labels tiles in threads, which run side by side because XLA releases the interpreter."""
 
@@ -109,27 +131,12 @@ class _Tally:
         self._done = 0
         self._lock, self._stop = threading.Lock(), threading.Event()
 
-    def run(self, tiles: Iterator[Any], size: int, device: Any) -> None:
-        numbered, turn = enumerate(tiles), threading.Lock()
-
-        def work() -> None:
+    def run(self, tiler: Tiler, size: int, device: Any) -> None:
+        def work(first: int) -> None:
             with jax.enable_x64(True), jax.default_device(device):
-                while not self._stop.is_set():
-                    with turn:
-                        number, tile = next(numbered, (0, None))
-                    if tile is None:
-                        return
-                    self._label(tile, number * size, min(size, self.total - number * size))
+                self._label(tiler(first), first, min(size, self.total - first))
 
-        workers = min(self.labeller.sizes.workers, math.ceil(self.total / size))
-        with concurrent.futures.ThreadPoolExecutor(workers) as pool:
-            try:
-                for job in concurrent.futures.as_completed(
-                    [pool.submit(work) for _ in range(workers)]
-                ):
-                    job.result()
-            finally:
-                self._stop.set()
+        _in_threads(work, range(0, self.total, size), self.labeller.sizes.workers, self._stop)
 
     def _label(self, tile: Any, first: int, count: int) -> None:
         reported = 0

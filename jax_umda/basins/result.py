@@ -8,8 +8,9 @@ import numpy as np
 from ..landscapes.checks import InputError
 from ..models.base import Model
 from .attractors import Attractors
+from .grid import Grid
 from .ranking import Label
-from .starts import Grid, Starts
+from .starts import Starts
 
 if TYPE_CHECKING:
     import xarray

@@ -4,11 +4,14 @@ import os
 from typing import Any, NamedTuple
 
 from ..landscapes.base import Form
+from ..models.steppers import Stepper
 
 
 class Sizes(NamedTuple):
     block: int
     """The numbers in one block: what fits a core's first cache, or what fills a GPU."""
+    long_block: int
+    """The same for long orbits, of which the last few keep a whole block waiting."""
     narrowest: int
     tile: int
     """The frequencies in one tile."""
@@ -17,23 +20,26 @@ class Sizes(NamedTuple):
     @classmethod
     def on(cls, device: Any) -> "Sizes":
         if device.platform != "cpu":
-            return cls(block=2**19, narrowest=256, tile=2**26, workers=2)
+            return cls(block=2**21, long_block=2**17, narrowest=256, tile=2**27, workers=2)
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-        return cls(block=2048, narrowest=64, tile=2**20, workers=min(cores or 1, 8))
+        return cls(2048, 2048, narrowest=64, tile=2**20, workers=min(cores or 1, 8))
 
-    def width(self, form: Form) -> int:
+    def width(self, form: Form, long: bool = False) -> int:
         """The lanes in a block, a power of two."""
-        lanes = max(self.narrowest, 1.3 * self.block / max(form.lane_size, 4))
-        return _floor_power(min(lanes, max(4, 512 * self.block / form.lane_size)))
+        block = self.long_block if long else self.block
+        lanes = max(self.narrowest, 1.3 * block / max(form.lane_size, 4))
+        return _floor_power(min(lanes, max(4, 512 * self.long_block / form.lane_size)))
 
     def capacity(self, form: Form) -> int:
         """The starts in a tile."""
         frequencies = form.n_loci * (max(form.alleles) - 1)
         return max(self.width(form), _floor_power(max(1, self.tile / max(frequencies, 4))))
 
-    def rounds(self, form: Form, stride: int) -> int:
-        """The checkpoints in one call of the engine: under a second, so that Ctrl-C is heard."""
-        return max(1, 2**17 * self.block // (self.width(form) * form.lane_size * stride))
+    def pace(self, stepper: Stepper) -> tuple[int, int]:
+        """A stepper's width, and its checkpoints in one call: so few that Ctrl-C is soon heard."""
+        form = stepper.model.form
+        width = self.width(form, long=stepper.horizon is None)
+        return width, max(1, 2**17 * self.long_block // (width * form.lane_size * stepper.stride))
 
 
 def _floor_power(value: float) -> int:

@@ -14,7 +14,7 @@ from .roots import find_root
 MARGINAL = 1e-12
 """An eigenvalue this close to 1 counts as 1."""
 
-_WIDEST, _WIDEST_MARGINAL, _NARROWEST = 2.0**-4, 2.0**-10, 1e-150
+_WIDEST, _WIDEST_MARGINAL, _NARROWEST = 2.0**-3, 2.0**-10, 1e-150
 _PROBES = 8
 _TRACE = 1e-250
 
@@ -119,8 +119,8 @@ def _linear_radius(
 ) -> float:
     """The radius, at most `radius`, of a ball in which the map is close enough to linear.
 
-    In a norm in which `contracting` shrinks by `1 - gap`, the map and its Jacobian depart from
-    their linear parts by less than half of that gap at the corners of a box around the ball.
+    In a norm in which `contracting` shrinks by `1 - gap`, the Jacobian changes by less than that
+    gap, and the map leaves its linear part by less than half, at corners of a box around the ball.
     """
     norm = _contracting_norm(contracting)
     inverse = np.linalg.inv(norm)
@@ -132,10 +132,10 @@ def _linear_radius(
         images, jacobians = chart.linearise(plan.model, probes, period)
         bend = np.linalg.norm(norm @ (jacobians - jacobian) @ inverse, axis=(1, 2)).max()
         miss = np.linalg.norm((images - y - (probes - y) @ jacobian.T) @ norm.T, axis=1).max()
-        excess = 2 * np.maximum(bend, miss / (radius * np.linalg.norm(norm, 2))) / gap
+        excess = np.maximum(bend, 2 * miss / (radius * np.linalg.norm(norm, 2))) / gap
         if excess <= 1:
             return radius / np.linalg.cond(norm)
-        radius /= 2.0 ** np.clip(np.ceil(np.log2(np.nan_to_num(excess, nan=16))), 1, 8)
+        radius /= 2.0 ** np.clip(np.floor(2 * np.log2(np.nan_to_num(excess, nan=16))) / 2, 0.5, 8)
     return 0.0
 
 

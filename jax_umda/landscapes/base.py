@@ -21,6 +21,9 @@ MAX_GENOTYPES = 2**24
 FEW_GENOTYPES = 2**16
 """Up to this many genotypes, a question about a landscape is settled by listing them all."""
 
+_CANCELLATION = 1e-7
+"""A marginal fitness below this share of the terms that it is made from has lost its digits."""
+
 
 def rounding(dtype: Any) -> float:
     """A generous bound on the relative rounding error of a sum."""
@@ -150,6 +153,18 @@ class Form(Landscape):
         average = sum(p * effect for p, effect in zip(freq, effects, strict=True))
         shared = None if self.homogeneous else mean[None] - average
         return Marginals(mean, effects, shared, self.noise(mean, effects))
+
+    def selected(self, freq: ByAllele) -> tuple[ByAllele, Array]:
+        """Equation 1 in plain floats, and the loci at which those hold enough of its digits."""
+        marginals = self.marginals(freq)
+        mean, fitness = jnp.atleast_2d(marginals.mean), marginals.fitness()
+        least = (
+            0
+            if marginals.shared is None
+            else _CANCELLATION * mean + marginals.noise / _CANCELLATION
+        )
+        sound = functools.reduce(jnp.logical_and, (marginal > least for marginal in fitness))
+        return [p * marginal * (1 / mean) for p, marginal in zip(freq, fitness, strict=True)], sound
 
     def marginals_at(self, freq: Scaled) -> Marginals:
         return self.marginals([allele.value() for allele in freq.alleles()])

@@ -68,5 +68,8 @@ def require(holds: np.ndarray, array: np.ndarray, name: str, remedy: str) -> Non
 
 def require_fractions(array: Numbers, name: str, what: str = "frequencies") -> None:
     """Refuse concrete numbers that are NaN or outside [0, 1]."""
-    if not is_traced(array) and array.size and not (array.min() >= 0 and array.max() <= 1):
+    # Read as whole numbers, all of those lie above 1.0, so one pass finds them.
+    if not is_traced(array) and array.view(np.uint64).max(initial=0) > np.array(1.0).view(
+        np.uint64
+    ):
         require((array >= 0) & (array <= 1), array, name, f"use {what} from 0 to 1")

@@ -11,7 +11,7 @@ import jax
 import jax.extend
 import jax.numpy as jnp
 
-_MOVES = {
+MOVES = {
     *("broadcast_in_dim", "concatenate", "copy", "copy_p", "pad", "reshape", "rev", "slice"),
     *("split", "squeeze", "stack", "tile", "transpose", "unstack"),
 }
@@ -21,7 +21,7 @@ _ELEMENTWISE = {
     *("abs", "and", "cos", "eq", "exp", "ge", "gt", "le", "log", "log1p", "lt", "max", "min"),
     *("ne", "not", "or", "pow", "rem", "sign", "sin", "sqrt", "tanh", "xor"),
 }
-_CALLS = {"closed_call", "custom_jvp_call", "jit", "pjit"}
+CALLS = {"closed_call", "custom_jvp_call", "jit", "pjit"}
 
 
 class Reach(NamedTuple):
@@ -43,6 +43,10 @@ def interaction_order(function: Callable[[Any], Any], n: int) -> float:
     return _follow(closed.jaxpr, [Reach(1, 1)])[0].order
 
 
+def inner_jaxpr(equation: Any) -> Any:
+    return equation.params.get("jaxpr") or equation.params["call_jaxpr"]
+
+
 def _follow(jaxpr: Any, inputs: Sequence[Reach]) -> list[Reach]:
     known = dict(zip(jaxpr.invars, inputs, strict=True))
 
@@ -52,9 +56,8 @@ def _follow(jaxpr: Any, inputs: Sequence[Reach]) -> list[Reach]:
 
     for equation in jaxpr.eqns:
         operands = [reach(variable) for variable in equation.invars]
-        if equation.primitive.name in _CALLS:
-            inner = equation.params.get("jaxpr") or equation.params["call_jaxpr"]
-            results = _follow(getattr(inner, "jaxpr", inner), operands)
+        if equation.primitive.name in CALLS:
+            results = _follow(inner_jaxpr(equation).jaxpr, operands)
         else:
             results = [_apply(equation, operands)] * len(equation.outvars)
         known.update(zip(equation.outvars, results, strict=True))
@@ -67,7 +70,7 @@ def _apply(equation: Any, operands: Sequence[Reach]) -> Reach:
     if loci == 0:
         return _CONSTANT
     whole = not jnp.issubdtype(equation.outvars[0].aval.dtype, jnp.floating)
-    if name in _MOVES:
+    if name in MOVES:
         return Reach(max(orders), max(x.loci for x in operands))
     if name in ("add", "sub", "neg", "add_any"):
         return Reach(max(orders), loci)

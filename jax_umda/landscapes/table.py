@@ -8,9 +8,11 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from .base import Form, as_genomes, require_tabulable
+from .base import Form, as_genomes, genotype_at, require_tabulable
 from .checks import InputError, Numbers, as_numbers
 from .lanes import Alleles, ByAllele, column_sums, matmul
+
+_BY_HALVES_FROM = 7
 
 
 class Table(Form):
@@ -60,6 +62,25 @@ class Table(Form):
         first, last = _joint(loci[:half]), _joint(loci[half:])
         return column_sums(first * matmul(self.table.reshape(len(first), -1), last))
 
+    def selected(self, freq: ByAllele) -> tuple[ByAllele, Array]:
+        if self.n_loci < _BY_HALVES_FROM or max(self.alleles) > 2:
+            return super().selected(freq)
+        # Weighing each half's genotypes and counting their alleles takes few, large operations.
+        half = self.n_loci // 2
+        table = self.table.reshape(2**half, -1)
+        first, last = (
+            _binary_joint(freq, loci) for loci in np.split(np.arange(self.n_loci), [half])
+        )
+        weights = first * matmul(table, last), last * matmul(table.T, first)
+        counts = [
+            matmul(_carriers(len(weight)), weight).reshape(2, -1, weight.shape[-1])
+            for weight in weights
+        ]
+        zero, one = jnp.concatenate(counts, 1)
+        sound = ((zero > 0) | (freq[0] == 0)) & ((one > 0) | (freq[1] == 0))
+        scale = 1 / (zero[:1] + one[:1])
+        return [zero * scale, one * scale], sound
+
     def couplings(self) -> np.ndarray:
         return second_differences(np.asarray(self.table)[None])[0]
 
@@ -73,6 +94,20 @@ def _joint(loci: list[Array]) -> Array:
         return loci[0]
     first, rest = _joint(loci[: len(loci) // 2]), _joint(loci[len(loci) // 2 :])
     return (first[:, None] * rest[None]).reshape(len(first) * len(rest), -1)
+
+
+def _bits(count: int) -> np.ndarray:
+    """The first `count` binary genotypes, with a row for each locus."""
+    return genotype_at(np.arange(count), (2,) * (count.bit_length() - 1)).T == 1
+
+
+def _carriers(count: int) -> np.ndarray:
+    return np.vstack([~_bits(count), _bits(count)]).astype(float)
+
+
+def _binary_joint(freq: ByAllele, loci: np.ndarray) -> Array:
+    rows = zip(loci.tolist(), _bits(2 ** len(loci)), strict=True)
+    return math.prod(jnp.where(bit[:, None], freq[1][i, None], freq[0][i, None]) for i, bit in rows)
 
 
 def second_differences(tables: np.ndarray) -> np.ndarray:

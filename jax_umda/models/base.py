@@ -64,7 +64,7 @@ class Model(eqx.Module):
     def freq_lanes(self, lanes: Any) -> Scaled: ...
 
     @abc.abstractmethod
-    def basin_plan(self) -> "BasinPlan":
+    def basin_plan(self, on_gpu: bool = False) -> "BasinPlan":
         """How to find the limits of this model's orbits."""
 
     def init(self, p: Any, name: str = "p") -> State:

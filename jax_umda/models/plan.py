@@ -10,6 +10,7 @@ from jax import Array
 from ..landscapes.base import FEW_GENOTYPES, Form, Marginals
 from ..landscapes.boltzmann import Wide, WideTable
 from ..landscapes.lanes import existing, in_blocks
+from ..landscapes.pairwise import Additive, Quadratic
 from ..landscapes.scaled import Scaled
 from ..landscapes.survey import surely_not_negative, tabulated
 from ..landscapes.table import Table
@@ -21,7 +22,8 @@ from .wright import Wright, require_not_negative
 _PLAIN_RANGE = 1e30
 """The widest ratio of fitnesses for which a table is stepped in plain floats."""
 _EXACT_TABLE_UP_TO = 2**10
-_HORIZON = 512
+_HORIZONS = {False: 512, True: 4096}
+"""The generations in plain floats, without and with mutation, which keeps alleles from underflow."""
 _SURVEY_WIDTH = 64
 
 
@@ -31,7 +33,7 @@ class BasinPlan(NamedTuple):
     model: Wright
     """The prepared model, which defines ties, fitness and stability."""
     fast: tuple[Stepper, ...]
-    """Steppers to try in turn. An orbit that fails in one is left to the exact one."""
+    """Steppers to try in turn, before the exact one. Each passes on what it cannot follow."""
     exact: Stepper
     mutates: bool
     idle: np.ndarray
@@ -52,7 +54,7 @@ class BasinPlan(NamedTuple):
         return _survey_of(self.model.form, freq)
 
 
-def plan_for(model: Wright) -> BasinPlan:
+def plan_for(model: Wright, on_gpu: bool) -> BasinPlan:
     require_not_negative(model.landscape)
     prepared = jax.device_get(_prepare(model))
     mutates = bool(np.any(prepared.mutation.gain))
@@ -74,15 +76,30 @@ def plan_for(model: Wright) -> BasinPlan:
 
     fast: tuple[Stepper, ...] = ()
     if plain is not None and max(plain.alleles) == 2:
-        stride = 8 if plain.n_loci <= 6 and not mutates else 16
+        stride, fused = _stride(plain, mutates, on_gpu), _fused(plain) * on_gpu
         hidden = np.array(
             Marathon.hidden / (_range(plain.table) if isinstance(plain, Table) else 1)
         )
         fast = (
-            Sprint(*parts(plain), stride, _HORIZON, mutates),
-            Marathon(*parts(plain), 64, None, mutates, hidden),
+            Sprint(*parts(plain), stride, _HORIZONS[mutates], mutates, fused=fused),
+            Marathon(*parts(plain), 64, None, mutates, hidden, fused=fused),
         )
     return BasinPlan(prepared, fast, Exact(*parts(exact), 16), mutates, idle)
+
+
+def _stride(form: Form, mutates: bool, on_gpu: bool) -> int:
+    """The generations between early checkpoints: about as many as one checkpoint costs."""
+    if isinstance(form, Table) and form.n_loci >= 8:
+        return 64
+    return 8 if form.n_loci <= 8 and not mutates and not on_gpu else 16
+
+
+def _fused(form: Form) -> int:
+    """The generations that one GPU kernel can hold, or 0 if the form is too large to unroll."""
+    if not isinstance(form, Additive | Quadratic | Table):
+        return 0
+    terms = 2 * form.n_genotypes if isinstance(form, Table) else form.n_loci * (form.n_loci + 12)
+    return 16 if terms <= 64 else 4 if terms <= 192 else 0
 
 
 def _forms(form: Form) -> tuple[Form | None, Form]:

@@ -12,10 +12,9 @@ from ..landscapes.lanes import ByAllele, column_sums
 from ..landscapes.scaled import Scaled
 from . import ties
 from .steppers import Stepper
+from .unrolling import unrolled
 
 _SMALLEST = 1e-290
-_CANCELLATION = 1e-7
-"""A marginal fitness below this share of the terms that it is made from has lost too many digits."""
 _FLOOR, _CEILING = -500.0, 2.0**-200
 """A frequency below `2**_FLOOR` is stepped from there, and may not rise past the ceiling."""
 
@@ -32,6 +31,8 @@ class Sprint(Stepper):
     """For short orbits: no frequency may come near underflow."""
 
     mutates: bool = eqx.field(static=True, default=False)
+    fused: int = eqx.field(static=True, default=0, kw_only=True)
+    """The generations in one GPU kernel, if the step is unrolled."""
 
     def enter(self, freq: Array, leader: Array | None) -> Minor:
         signed = _fold(freq)
@@ -39,7 +40,12 @@ class Sprint(Stepper):
         return Minor(jnp.where(is_zero | (abs(signed) > _SMALLEST), signed, jnp.nan), leader)
 
     def burst(self, lanes: Minor, room: Array) -> tuple[Minor, Array | int]:
-        signed = lax.fori_loop(0, self.stride, lambda _, signed: self._step(signed), lanes.signed)
+        at_once = math.gcd(self.stride, self.fused or 1)
+
+        def steps(_: Array, signed: Array) -> Array:
+            return unrolled(self._step, signed, at_once) if self.fused else self._step(signed)
+
+        signed = lax.fori_loop(0, self.stride // at_once, steps, lanes.signed)
         underflowed = (abs(signed) < _SMALLEST) & (lanes.signed != 0)
         lanes = lanes._replace(signed=jnp.where(underflowed, jnp.nan, signed))
         if lanes.leader is not None:
@@ -49,14 +55,14 @@ class Sprint(Stepper):
             )
         return lanes, self.stride
 
+    def prove(self, lanes: Minor) -> Array | None:
+        if self.fused and self.horizon and self.proof:
+            return unrolled(super().prove, lanes._replace(leader=None))
+        return super().prove(lanes)
+
     def _step(self, signed: Array) -> Array:
         freq = _unfold(signed)
-        marginals = self.model.form.marginals(freq)
-        mean = jnp.atleast_2d(marginals.mean)
-        fitness = marginals.fitness()
-        after = [freq[allele] * fitness[allele] * (1 / mean) for allele in (0, 1)]
-        least = 0 if marginals.shared is None else _CANCELLATION * mean + 1e7 * marginals.noise
-        sound = (fitness[0] > least) & (fitness[1] > least)
+        after, sound = self.model.form.selected(freq)
         if self.mutates:
             after = [self.model.mutation.of(a)(after[a], freq[a]) for a in (0, 1)]
             sound &= (after[0] >= 0) & (after[1] >= 0)

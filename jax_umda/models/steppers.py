@@ -39,10 +39,11 @@ class Stepper(eqx.Module):
     def failed(self, lanes: Any) -> Array:
         """Which lanes this stepper could not follow."""
 
-    def prove(self, freq: Scaled) -> Array | None:
+    def prove(self, lanes: Any) -> Array | None:
         """The alleles of the corner that each lane is proved to reach, or at least one NaN."""
         if self.proof is None:
             return None
+        freq = self.freq(lanes)
         return self.proof.strict(freq) if self.horizon else self.proof.weak(freq)
 
 

@@ -93,10 +93,10 @@ class Wright(Model):
     def freq_lanes(self, lanes: Lanes) -> Scaled:
         return lanes.freq
 
-    def basin_plan(self) -> "BasinPlan":
+    def basin_plan(self, on_gpu: bool = False) -> "BasinPlan":
         from .plan import plan_for  # The plan is built from this module's model.
 
-        return plan_for(self)
+        return plan_for(self, on_gpu)
 
 
 def require_not_negative(landscape: Landscape) -> None:

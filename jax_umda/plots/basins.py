@@ -10,9 +10,9 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import PercentFormatter
 
+from ..basins.grid import Grid
 from ..basins.ranking import Label
 from ..basins.result import BasinMap
-from ..basins.starts import Grid
 from .canvas import figure_of, label_slice, new_figure, unbox
 from .colours import attractor_colours, ink_on
 from .landscape import plot_landscape

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ..basins.starts import Frame
+from ..basins.grid import Frame
 
 _MOST_NAMED = 4
 

@@ -7,7 +7,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ..basins.starts import Grid, Starts
+from ..basins.grid import Grid
+from ..basins.starts import Starts
 from ..landscapes.checks import InputError
 from ..models.base import Model
 from ..runs.simulate import Run, simulate
