@@ -15,6 +15,7 @@ TRAPS_AT_ONCE = 32
 
 _CELLS = 256
 """Resting orbits that agree to one part in this many are searched from only once."""
+_MISSES, _LAST_MISSES = 4, 256
 _NEAREST_CHUNK = 2**22
 
 
@@ -30,6 +31,7 @@ class Catalogue:
         self.exits: dict[int, np.ndarray] = {}
         """For each gate, the point through which its orbits leave."""
         self.regions: list[tuple[Region, int]] = []
+        self._searched: set[float] = set()
         self._lock = threading.RLock()
 
     def number_corners(self, words: np.ndarray) -> np.ndarray:
@@ -81,21 +83,29 @@ class Catalogue:
         return closest, inside & (closest >= 0)
 
     def search(
-        self, freq: np.ndarray, leader: np.ndarray, subspace: np.ndarray, misses: int
+        self,
+        freq: np.ndarray,
+        leader: np.ndarray,
+        subspace: np.ndarray,
+        age: np.ndarray,
+        last: bool,
     ) -> None:
-        """Look for new attractors from resting orbits, until `misses` searches have found none."""
+        """Look for new attractors from resting orbits, until a few searches have found none.
+
+        A place is not searched twice at about the same `age`, unless this is its `last` chance.
+        """
         with self._lock:
             outside = np.flatnonzero(~self.nearest(freq, subspace)[1])
-            cells = np.round(freq[outside] * ~self.plan.idle * _CELLS).reshape(
-                len(outside), freq[0].size
-            )
-            keys = cells @ np.random.default_rng(0).random(cells.shape[1]) + subspace[outside]
+            cells = np.round(freq[outside] * ~self.plan.idle * _CELLS).reshape(-1, freq[0].size)
+            cells = np.column_stack([cells, np.log2(age[outside]) // 2, subspace[outside] % 2**16])
+            keys = cells @ np.random.default_rng(0).random(cells.shape[1])
             _, firsts, crowds = np.unique(keys, return_index=True, return_counts=True)
-            for lane in outside[firsts[np.argsort(-crowds, kind="stable")]]:
-                found = regions_near(self.plan, freq[lane], leader[lane])
-                misses -= not sum(self._add(region) for region in found)
-                if not misses:
-                    return
+            misses = _LAST_MISSES if last else _MISSES
+            for first in firsts[np.argsort(-crowds, kind="stable")]:
+                if misses and (last or keys[first] not in self._searched):
+                    self._searched.add(keys[first])
+                    found = regions_near(self.plan, freq[outside[first]], leader[outside[first]])
+                    misses -= not sum(self._add(region) for region in found)
 
     def _add(self, region: Region) -> bool:
         """File a region under its attractor's number, unless it is there already."""

@@ -18,7 +18,7 @@ from ..landscapes.lanes import column_sums, to_lanes
 from ..models.steppers import Exact, Stepper
 from ..models.ties import signature
 from .corners import CornerCode
-from .record import FIRST_LIMIT, Record, Rows, Verdict, compiled
+from .record import FIRST_LIMIT, Record, Rows, Verdict, compiled, take
 from .sizes import Sizes
 
 _RUNNING = -1
@@ -103,17 +103,13 @@ def _advance(
 
 
 def _row(work: Work, place: Array) -> Array:
-    return _take(work.rows.order, jnp.minimum(place, work.rows.count - 1))
-
-
-def _take(array: Array, rows: Array) -> Array:
-    return array.at[rows].get(mode="promise_in_bounds", wrap_negative_indices=False)
+    return take(work.rows.order, jnp.minimum(place, work.rows.count - 1))
 
 
 def _enter(stepper: Stepper, work: Work, place: Array) -> Any:
     row = _row(work, place)
-    leader = None if work.leader is None else jnp.moveaxis(_take(work.leader, row), 0, -1)
-    return stepper.enter(to_lanes(_take(work.points, row), stepper.model.form.alleles), leader)
+    leader = None if work.leader is None else jnp.moveaxis(take(work.leader, row), 0, -1)
+    return stepper.enter(to_lanes(take(work.points, row), stepper.model.form.alleles), leader)
 
 
 def _refill(stepper: Stepper, work: Work, block: _Block) -> _Block:
@@ -155,7 +151,7 @@ def _judge(stepper: Stepper, work: Work, before: Any, block: _Block) -> tuple[Ar
     if work.traps is not None:
         moved = column_sums(sum(abs(freq.value() - stepper.freq(before).value())))
         slow = _SLOW_WHEN_YOUNG if stepper.horizon else _SLOW_WHEN_OLD
-        waited = clock >= _take(work.patience, _row(work, block.place))
+        waited = clock >= take(work.patience, _row(work, block.place))
         verdict = jnp.where(
             waited & (moved * clock < slow * stepper.stride), Verdict.RESTING, verdict
         )

@@ -11,10 +11,10 @@ from ..equilibria.chart import untied
 from ..landscapes.lanes import existing, from_lanes
 from ..models.plan import BasinPlan
 from ..models.ties import signature
-from . import screening
 from .catalogue import TRAPS_AT_ONCE, Catalogue
 from .engine import Work, follow
-from .record import Record, Rows, Verdict, blank_record
+from .record import Record, Rows, Verdict, blank_record, row_numbers_and_zeros
+from .screening import Screen
 from .sizes import Sizes
 
 MAX_STEPS = 2 * 10**9
@@ -22,7 +22,6 @@ DEFAULT_WORK = 3 * 10**7
 """By default, the generations computed for a start. Those that a leap crosses are not counted."""
 
 _PILOTS = 256
-_MISSES, _LAST_MISSES = 4, 256
 
 
 class Labeller:
@@ -36,20 +35,18 @@ class Labeller:
             for stepper in (*plan.fast, plan.exact)
         ]
         self.capacity = sizes.capacity(plan.model.form)
-        self.every_row, self.no_patience = screening.row_numbers_and_zeros(self.capacity)
+        self.every_row, self.no_patience = row_numbers_and_zeros(self.capacity)
+        self.screen = Screen(plan, sizes)
 
     def label(self, points: Any, count: int, report: Callable[[int], None]) -> Record:
         """The provisional number of each start's limit, and its steps."""
         points, rows = jax.device_put(points), Rows(self.every_row, np.array(count, np.int32))
-        leader, tied = screening.screen(self.plan, points, count, self.sizes)
+        leader, plain, special = self.screen(points, rows)
         tile = _Tile(self, points, leader, report)
-        if tied is None:
-            tile.settle(rows, with_ties=False)
-        elif tied.all():
-            tile.settle(rows, with_ties=True)
-        else:
-            tile.settle(Rows.of(np.flatnonzero(~tied), self.capacity), with_ties=False)
-            tile.settle(Rows.of(np.flatnonzero(tied), self.capacity), with_ties=True)
+        if plain:
+            tile.settle(plain, with_ties=False)
+        if special:
+            tile.settle(special, with_ties=True)
         if not self.catalogue.code.extra_words:
             return tile.record
         entries = np.array(tile.record.entries)
@@ -139,7 +136,7 @@ class _Tile:
             leader = np.asarray(leader)[rows]
             subspace = signature(np.moveaxis(leader, 0, -1))
         spent = verdict == Verdict.UNFINISHED
-        catalogue.search(freq, leader, subspace, _LAST_MISSES if spent.any() else _MISSES)
+        catalogue.search(freq, leader, subspace, steps, last=spent.any())
         closest, inside = catalogue.nearest(freq, subspace)
 
         patience = np.zeros(job.capacity, np.int32)

@@ -47,6 +47,12 @@ class Rows(NamedTuple):
         order[: len(rows)] = rows
         return cls(jnp.asarray(order), np.array(len(rows), np.int32))
 
+    def chosen(self, mask: Array, count: Array) -> "Rows | None":
+        """The `count` rows whose places in `order` are marked, if there are any."""
+        if int(count) in (0, int(self.count)):
+            return self if int(count) else None
+        return Rows(_compress(mask, self.order), np.asarray(count))
+
     def array(self) -> np.ndarray:
         return np.asarray(self.order)[: int(self.count)]
 
@@ -59,13 +65,22 @@ class Record(NamedTuple):
 
     def sift(self, rows: Rows, *verdicts: Verdict) -> Rows | None:
         """Those of `rows` that have one of the verdicts, if there are any."""
-        chosen, count = _matching(self.entries, rows, verdicts)
-        return Rows(_compress(chosen, rows.order), np.asarray(count)) if int(count) else None
+        return rows.chosen(*_matching(self.entries, rows, verdicts))
 
     def tally(self, count: int, kinds: int) -> np.ndarray:
         """How many of the first `count` starts have each of the first `kinds` verdicts."""
         bins = max(64, 1 << (kinds - 1).bit_length())
         return np.asarray(_histogram(self.entries, np.array(count), bins))[:kinds]
+
+
+def take(array: Array, index: Any) -> Array:
+    """Index without the checks that would slow a loop."""
+    return array.at[index].get(mode="promise_in_bounds", wrap_negative_indices=False)
+
+
+@compiled
+def row_numbers_and_zeros(capacity: int) -> tuple[Array, Array]:
+    return jnp.arange(capacity, dtype=jnp.int32), jnp.zeros(capacity, jnp.int32)
 
 
 @compiled
@@ -78,7 +93,7 @@ def blank_record(capacity: int, alleles: Alleles, with_rests: bool) -> Record:
 
 @compiled
 def _matching(entries: Array, rows: Rows, verdicts: tuple[Verdict, ...]) -> tuple[Array, Array]:
-    found = entries.at[rows.order, 0].get(mode="promise_in_bounds", wrap_negative_indices=False)
+    found = take(entries, (rows.order, 0))
     chosen = functools.reduce(jnp.logical_or, (found == verdict for verdict in verdicts))
     chosen &= jnp.arange(len(found), dtype=jnp.int32) < rows.count
     return chosen, chosen.sum(dtype=jnp.int32)

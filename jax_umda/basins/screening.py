@@ -1,88 +1,143 @@
-"""Finding the starts of a tile that lie in an invariant subspace."""
+"""Finding the starts of a tile that lie in an invariant subspace.
+
+A start's subspace depends only on which of its frequencies are equal or zero. Along a grid that
+pattern seldom changes, so the subspace is worked out once for each run of starts that share it.
+"""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
-import equinox as eqx
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
+from ..landscapes.base import rounding
 from ..landscapes.lanes import column_sums, to_lanes
 from ..landscapes.scaled import Scaled
 from ..models import ties
 from ..models.plan import BasinPlan
 from ..models.wright import Wright
-from .record import compiled
+from .record import Rows, compiled, take
 from .sizes import Sizes
 
 
-def screen(
-    plan: BasinPlan, points: Array, count: int, sizes: Sizes
-) -> tuple[Array | None, np.ndarray | None]:
-    """The leaders of a tile's starts, and which starts need theirs; or None twice if none does."""
-    # A corner's proof allows for absent alleles by itself. A region has to be told of them.
-    options = np.array(count), sizes.width(plan.model.form), not plan.proves_corners
-    if points.ndim == 2 and not _may_be_tied(points, *options):
-        return None, None
-    leader, special = _subspaces(plan.model, points, *options)
-    tied = np.asarray(special)[:count]
-    return (leader, tied) if tied.any() else (None, None)
+class Subspaces(NamedTuple):
+    leader: Array | None
+    plain: Rows | None
+    special: Rows | None
+    """The starts that have a tie or, if that matters, lie on a face. Only they need `leader`."""
+
+
+class Screen:
+    def __init__(self, plan: BasinPlan, sizes: Sizes) -> None:
+        self.model, self.width = plan.model, sizes.width(plan.model.form)
+        self.study_width = sizes.width(plan.model.form, long=True)
+        # A corner's proof allows for absent alleles by itself. A region has to be told of them.
+        self.faces = not plan.proves_corners
+        self.kin = _kin(plan) if max(plan.model.form.alleles) == 2 else None
+
+    def __call__(self, points: Array, rows: Rows) -> Subspaces:
+        """Sort a tile's starts, which `rows` lists in order."""
+        pattern = None
+        if self.kin is not None:
+            pattern, any_ = _patterns(points, rows.count, self.kin, self.width, self.faces)
+            if not any_:
+                return Subspaces(None, rows, None)
+        options = self.study_width, self.faces
+        leader, *masks = _subspaces(self.model, points, rows, pattern, *options)
+        plain, special = (rows.chosen(*mask) for mask in masks)
+        return Subspaces(None if special is None else leader, plain, special)
+
+
+def _kin(plan: BasinPlan) -> np.ndarray:
+    """A number for each binary locus, which it shares with any that it can be tied to.
+
+    A subspace of ties alone holds the centre of the cube, so tied loci are equally steep there.
+    """
+    _, _, centre = plan.survey(np.full((2, plan.model.form.n_loci, 1), 0.5))
+    slope = abs(centre.effects[1] - centre.effects[0]).ravel()
+    order = np.argsort(slope)
+    gaps = np.diff(slope[order], prepend=0) > 4 * centre.noise.max() + rounding(float) * slope.max()
+    return np.cumsum(gaps)[np.argsort(order)].astype(float)
 
 
 @compiled
-def row_numbers_and_zeros(capacity: int) -> tuple[Array, Array]:
-    return jnp.arange(capacity, dtype=jnp.int32), jnp.zeros(capacity, jnp.int32)
+def _patterns(
+    points: Array, count: Array, kin: Array, width: int, faces: bool
+) -> tuple[Array, Array]:
+    """For each binary start a hash of its pattern, or 0 if it is surely plain; and if any is not."""
+    n = len(kin)
+    weights = jnp.asarray(np.random.default_rng(0).uniform(1, 2, (4, n, 1)))
 
+    def shifted(rows: Array, shift: Array) -> Array:
+        return lax.dynamic_slice_in_dim(jnp.concatenate([rows, rows]), shift, n)
 
-@compiled
-def _may_be_tied(points: Array, count: Array, width: int, faces: bool) -> Array:
-    """Whether any binary start repeats a frequency or, if `faces` matter, lies on one."""
-
-    def repeats(block: Array) -> Array:
-        minor = jnp.minimum(block, 1 - block).T
-        twice, n = jnp.concatenate([minor, minor]), len(minor)
+    def repeats(minor: Array, may_tie: Callable[[Array], Any]) -> Array:
+        """For each locus, a weighted count of the others that have its frequency."""
 
         def compare(shift: Array, found: Array) -> Array:
-            shifted = lax.dynamic_slice_in_dim(twice, shift, n)
-            return jnp.where((minor == shifted) & (minor > 0), 1.0, found)
+            equal = (minor == shifted(minor, shift)) & may_tie(shift)
+            return jnp.where(equal, found + weights[1, shift][None], found)
 
-        alone = jnp.where((minor == 0.5) | (faces & (minor == 0)), 1.0, 0.0)
-        return column_sums(lax.fori_loop(1, n // 2 + 1, compare, alone, unroll=n <= 16))
+        return lax.fori_loop(1, n // 2 + 1, compare, (minor == 0.5) * 1.0, unroll=n <= 16)
 
-    def add(number: Array, found: Array) -> Array:
-        real = number * width + jnp.arange(width) < count
-        return found + real * repeats(lax.dynamic_slice_in_dim(points, number * width, width))
+    def hashed(first: Array) -> Array:
+        p = lax.dynamic_slice_in_dim(points, first, width).T
+        absent = (lax.bitcast_convert_type(abs(p), jnp.int64) == 0) | (p == 1)  # Not denormals.
+        fixed = column_sums(absent * weights[0])
+        akin = lambda shift: ~absent & ((kin == shifted(kin, shift))[:, None] | (fixed > 0)[None])
+        tied = column_sums(repeats(jnp.minimum(p, 1 - p), akin) * weights[2])
+        special = ((tied > 0) | (faces & (fixed > 0))) & (first + jnp.arange(width) < count)
+        return jnp.where(special, tied + fixed + column_sums((p > 0.5) * weights[3]), 0)
 
-    return lax.fori_loop(0, -(-count // width), add, jnp.zeros(width)).any()
+    def pattern(first: Array) -> Array:
+        p = lax.dynamic_slice_in_dim(points, first, width)
+        minor = jnp.minimum(p, 1 - p).T
+        suspect = column_sums(repeats(minor, lambda _: True) + (minor == 0)).max() > 0
+        return lax.cond(suspect, hashed, lambda _: jnp.zeros(width), first)
+
+    patterns = _by_blocks(pattern, count, width, len(points))
+    return patterns, patterns.max() > 0
 
 
 @compiled
 def _subspaces(
-    model: Wright, points: Array, count: Array, width: int, faces: bool
-) -> tuple[Array, Array]:
-    """Each start's leaders, and whether it has a tie or, if `faces` matter, lies on one."""
+    model: Wright, points: Array, rows: Rows, pattern: Array | None, width: int, faces: bool
+) -> tuple[Array, tuple[Array, Array], tuple[Array, Array]]:
+    """Each start's leaders, and the plain and the special starts, as masks with their counts."""
+    real = rows.order < rows.count
+    pattern = jnp.where(real, rows.order + 1, 0) if pattern is None else pattern
+    begins_run = (pattern > 0) & ((pattern != jnp.roll(pattern, 1)) | (rows.order == 0))
+    run = jnp.cumsum(begins_run, dtype=jnp.int32) - 1
+    heads = (
+        jnp.zeros_like(run).at[jnp.where(begins_run, run, len(run))].set(rows.order, mode="drop")
+    )
 
-    def study(block: Array) -> tuple[Array, Array]:
+    def study(first: Array) -> tuple[Array, Array]:
+        block = take(points, lax.dynamic_slice_in_dim(heads, first, width))
         leader = model.init_lanes(Scaled.of(to_lanes(block, model.form.alleles))).leader
         special = ties.follows(leader) | (faces & (leader == ties.ABSENT))
         return jnp.moveaxis(leader, -1, 0), column_sums(sum(special * 1.0)) > 0
 
-    return _by_blocks(study, points, count, width)
+    by_run = _by_blocks(study, run[-1] + 1, width, len(points))
+    leader, special = (take(x, run.clip(min=0)) for x in by_run)
+    special &= pattern > 0
+    total = special.sum(dtype=jnp.int32)
+    return leader, (real & ~special, rows.count - total), (special, total)
 
 
-def _by_blocks(function: Callable[[Array], Any], points: Array, count: Array, width: int) -> Any:
-    """Apply `function` to the blocks of rows that hold the first `count`."""
+def _by_blocks(function: Callable[[Array], Any], count: Array, width: int, capacity: int) -> Any:
+    """Stack what `function` gives for the blocks that hold `count` rows, from each one's first."""
+    traced = jax.jit(function)
 
     def fill(number: Array, results: Any) -> Any:
-        block = function(lax.dynamic_slice_in_dim(points, number * width, width))
         return jax.tree.map(
-            lambda all_, new: lax.dynamic_update_slice_in_dim(all_, new, number * width, 0),
+            lambda whole, part: lax.dynamic_update_slice_in_dim(whole, part, number * width, 0),
             results,
-            block,
+            traced(number * width),
         )
 
-    shapes = eqx.filter_eval_shape(function, points[:width])
-    empty = jax.tree.map(lambda x: jnp.zeros((len(points), *x.shape[1:]), x.dtype), shapes)
-    return lax.fori_loop(0, -(-count // width), fill, empty)
+    shapes = traced.eval_shape(count)
+    empty = jax.tree.map(lambda x: jnp.zeros((capacity, *x.shape[1:]), x.dtype), shapes)
+    return lax.fori_loop(jnp.int32(0), -(-count // width), fill, empty)

@@ -59,7 +59,7 @@ def push(
     model: Wright, points: np.ndarray, tangents: np.ndarray, steps: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """A stack of `(k, n)` points, and a tangent at each, after some steps."""
-    width = int(np.clip(_BLOCK_SIZE // model.form.lane_size, 4, 128))
+    width = int(np.clip(_BLOCK_SIZE // points[0].size, 4, 128))
     lanes = np.moveaxis(points, 0, -1), np.moveaxis(tangents, 0, -1)
     image, change = in_blocks(lambda *x: _push(model, *x, np.array(steps)), width, *lanes)
     return np.moveaxis(image, -1, 0), np.moveaxis(change, -1, 0)

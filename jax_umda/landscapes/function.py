@@ -45,7 +45,7 @@ def from_function(f: Callable[[Any], Any], n: int) -> Landscape:
     'Pairwise'
     """
     n = as_count(n, "n")
-    with jax.ensure_compile_time_eval(), jax.enable_x64(True):
+    with jax.core.eval_context(), jax.enable_x64(True):
         order, evaluate = _study(f, n)
         if n <= _TABULATE_UP_TO:
             genomes = genotype_at(np.arange(2**n, dtype=np.int32), (2,) * n).astype(np.int8)

@@ -25,7 +25,7 @@ def tabulated(land: Landscape) -> np.ndarray:
     """The fitness of every genotype, in float64."""
     if isinstance(land, Table):
         return np.asarray(land.table)
-    with jax.ensure_compile_time_eval(), jax.enable_x64(True):
+    with jax.core.eval_context(), jax.enable_x64(True):
         return np.asarray(_values(land))
 
 
@@ -63,7 +63,7 @@ def negative_genotype(land: Landscape) -> tuple[np.ndarray, float] | None:
     else:
         starts = np.random.default_rng(0).integers(land.alleles, size=(_SEARCHES, land.n_loci))
         starts[:2] = [[0], [1]]
-        with jax.ensure_compile_time_eval(), jax.enable_x64(True):
+        with jax.core.eval_context(), jax.enable_x64(True):
             genomes, values = jax.device_get(_descend(land.prepared(), starts.T))
         genome = genomes[:, values.argmin()]
     noise = 0 if is_table else rounding(np.float64) * abs(values).max()

@@ -43,7 +43,7 @@ class Table(Form):
 
     @property
     def lane_size(self) -> int:
-        return max(super().lane_size, math.isqrt(self.table.size))
+        return max(super().lane_size, math.isqrt(self.table.size) // 2)
 
     def __call__(self, x: Any) -> Array:
         genomes = as_genomes(x, self.alleles)

@@ -100,6 +100,6 @@ def _moved(equation: Any, operands: list[Scalars]) -> list[Scalars]:
         np.arange(a, a + x.size, dtype=np.int32).reshape(x.shape)
         for a, x in zip(firsts, operands, strict=False)
     ]
-    with jax.ensure_compile_time_eval(), jax.default_device(jax.local_devices(backend="cpu")[0]):
+    with jax.core.eval_context(), jax.default_device(jax.local_devices(backend="cpu")[0]):
         moved = equation.primitive.bind(*places, **equation.params)
     return [pool[np.ravel(x)].reshape(x.shape) for x in jax.tree.leaves(moved)]
