@@ -60,7 +60,7 @@ def _spin_glass(n, seed, starts):
 
 
 def _weakened(land):
-    """The same basins' problem under weaker selection: ten times the loci added to every fitness."""
+    """The same problem under weaker selection: ten times the loci added to every fitness."""
     return ju.Pairwise(land.linear, land.pairs, land.offset + 10 * land.n_loci)
 
 

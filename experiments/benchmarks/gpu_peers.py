@@ -7,7 +7,8 @@ from .peers import MAX_STEPS, NEAR, pairwise_data
 _SOURCE = """
 __constant__ double linear[N], coupling[N][N];
 
-extern "C" __global__ void near_corner(const double* starts, long count, double offset, long* ends) {
+extern "C" __global__ void near_corner(
+    const double* starts, long count, double offset, long* ends) {
     long start = blockIdx.x * (long)blockDim.x + threadIdx.x;
     if (start >= count) return;
     double p[N], slope[N];

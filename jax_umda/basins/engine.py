@@ -143,7 +143,7 @@ def _burst(stepper: Stepper, work: Work, block: _Block, record: Record) -> tuple
 
 
 def _judge(stepper: Stepper, work: Work, before: Any, block: _Block) -> tuple[Array, list[Array]]:
-    """Each lane's verdict, and the words of a long corner code. Later tests overrule earlier ones."""
+    """Each lane's verdict, and the words of a long corner code. A later test overrules."""
     clock, freq = block.clock, stepper.freq(block.lanes)
     verdict = jnp.full_like(clock, _RUNNING)
     if stepper.horizon:

@@ -125,7 +125,7 @@ class _Tally:
         self, labeller: Labeller, total: int, shares_only: bool, progress: Callable | None
     ) -> None:
         self.labeller, self.total, self.progress = labeller, total, progress
-        self.labels = None if shares_only else np.empty(total, np.int32)
+        self.labels: Any = None if shares_only else np.empty(total, np.int32)
         self.steps = None if shares_only else np.empty(total, np.int32)
         self.counts = np.zeros(0, np.int64)
         self._done = 0

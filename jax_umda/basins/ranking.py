@@ -1,6 +1,7 @@
 """From a catalogue's provisional numbers to the final, ordered table of attractors."""
 
 import enum
+import math
 import statistics
 from typing import NamedTuple
 
@@ -53,7 +54,7 @@ def rank(catalogue: Catalogue, counts: np.ndarray, sampled: bool) -> tuple[Attra
     limits = _Limits(*map(np.concatenate, zip(*parts, strict=True)))
 
     # Corners of one plateau share an anchor, so they come out next to each other.
-    places = limits.anchor.reshape(len(limits.anchor), np.prod(limits.anchor.shape[1:]))
+    places = limits.anchor.reshape(len(limits.anchor), math.prod(limits.anchor.shape[1:]))
     order = np.lexsort((*places.round(9).T[::-1], _levels(limits.rank)))
     is_new = np.ones(len(order), bool)
     is_new[1:] = (places[order[1:]] != places[order[:-1]]).any(1)

@@ -14,7 +14,7 @@ from jax import Array, lax
 
 from ..landscapes.base import rounding
 from ..landscapes.lanes import column_sums, to_lanes
-from ..landscapes.scaled import Scaled
+from ..landscapes.scaled import Scaled, is_tiny
 from ..models import ties
 from ..models.plan import BasinPlan
 from ..models.wright import Wright
@@ -66,7 +66,7 @@ def _kin(plan: BasinPlan) -> np.ndarray:
 def _patterns(
     points: Array, count: Array, kin: Array, width: int, faces: bool
 ) -> tuple[Array, Array]:
-    """For each binary start a hash of its pattern, or 0 if it is surely plain; and if any is not."""
+    """A hash of each binary start's pattern, or 0 if it is surely plain; and if any is not."""
     n = len(kin)
     weights = jnp.asarray(np.random.default_rng(0).uniform(1, 2, (4, n, 1)))
 
@@ -84,9 +84,12 @@ def _patterns(
 
     def hashed(first: Array) -> Array:
         p = lax.dynamic_slice_in_dim(points, first, width).T
-        absent = (lax.bitcast_convert_type(abs(p), jnp.int64) == 0) | (p == 1)  # Not denormals.
+        absent = ((p == 0) & ~is_tiny(p, 1e-300)) | (p == 1)
         fixed = column_sums(absent * weights[0])
-        akin = lambda shift: ~absent & ((kin == shifted(kin, shift))[:, None] | (fixed > 0)[None])
+
+        def akin(shift: Array) -> Array:
+            return ~absent & ((kin == shifted(kin, shift))[:, None] | (fixed > 0)[None])
+
         tied = column_sums(repeats(jnp.minimum(p, 1 - p), akin) * weights[2])
         special = ((tied > 0) | (faces & (fixed > 0))) & (first + jnp.arange(width) < count)
         return jnp.where(special, tied + fixed + column_sums((p > 0.5) * weights[3]), 0)

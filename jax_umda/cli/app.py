@@ -39,7 +39,7 @@ def _command(function: Callable[..., None]) -> None:
     groups = {
         name: inspect.signature(parameter.annotation).parameters
         for name, parameter in declared.items()
-        if dataclasses.is_dataclass(parameter.annotation)
+        if isinstance(parameter.annotation, type) and dataclasses.is_dataclass(parameter.annotation)
     }
 
     @functools.wraps(function)

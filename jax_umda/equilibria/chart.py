@@ -1,6 +1,6 @@
 """Coordinates on a subspace of frequencies, and the model's map and Jacobian in them."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import equinox as eqx
 import jax
@@ -16,7 +16,7 @@ _BLOCK_SIZE = 2**13
 
 
 class Chart(NamedTuple):
-    """`freq = origin + y @ basis`. The coordinates `y` are the rarer alleles, so they stay precise."""
+    """`freq = origin + y @ basis`. `y` holds the rarer alleles, so that they stay precise."""
 
     origin: np.ndarray
     basis: np.ndarray
@@ -61,12 +61,12 @@ def push(
     """A stack of `(k, n)` points, and a tangent at each, after some steps."""
     width = int(np.clip(_BLOCK_SIZE // points[0].size, 4, 128))
     lanes = np.moveaxis(points, 0, -1), np.moveaxis(tangents, 0, -1)
-    image, change = in_blocks(lambda *x: _push(model, *x, np.array(steps)), width, *lanes)
+    image, change = in_blocks(lambda *x: _push(model, np.array(steps), *x), width, *lanes)
     return np.moveaxis(image, -1, 0), np.moveaxis(change, -1, 0)
 
 
 @eqx.filter_jit
-def _push(model: Wright, freq: Array, tangent: Array, steps: Array) -> tuple[Array, Array]:
+def _push(model: Wright, steps: Any, freq: Array, tangent: Array) -> tuple[Array, Array]:
     def orbit(freq: Array) -> Array:
         return lax.fori_loop(0, steps, lambda _, x: model.next_freq(Scaled.of(x)).value(), freq)
 

@@ -13,7 +13,7 @@ _KEPT_BITS = 20
 def find_root(
     model: Wright, freq: np.ndarray, leader: np.ndarray, period: int, vanishing: float
 ) -> np.ndarray | None:
-    """A point of that period near `freq`, in the subspace of `leader`, if Newton's method finds one.
+    """A point of that period near `freq`, in the subspace of `leader`, if one is found.
 
     An allele that cannot arise by mutation is set to zero once it falls below `vanishing`.
     The result is polished from its own first digits, so it does not depend on `freq`.

@@ -3,7 +3,7 @@
 import abc
 import functools
 import math
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import equinox as eqx
 import jax
@@ -63,7 +63,13 @@ class Landscape(eqx.Module):
     1.5
     """
 
-    n_loci: eqx.AbstractVar[int]
+    if TYPE_CHECKING:
+
+        @property
+        def n_loci(self) -> int: ...
+
+    else:  # A field, a class attribute or a property will do.
+        n_loci: eqx.AbstractVar[int]
 
     @abc.abstractmethod
     def __call__(self, x: Any) -> Array:
@@ -183,7 +189,7 @@ def genotype_at(index: Numbers, alleles: Alleles) -> Numbers:
     """The genotype at a place in the table, whose first locus changes slowest."""
     strides = np.cumprod((1, *alleles[:0:-1]))[::-1].astype(np.int32)
     shape = (1,) * np.ndim(index) + (-1,)
-    return index[..., None] // strides.reshape(shape) % np.int32(alleles).reshape(shape)
+    return index[..., None] // strides.reshape(shape) % np.array(alleles, np.int32).reshape(shape)
 
 
 def require_tabulable(alleles: Alleles, subject: str) -> None:

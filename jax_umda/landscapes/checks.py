@@ -58,7 +58,7 @@ def as_count(value: Any, name: str, *, least: int = 1, most: int | None = None) 
     return count
 
 
-def require(holds: np.ndarray, array: np.ndarray, name: str, remedy: str) -> None:
+def require(holds: Numbers, array: Numbers, name: str, remedy: str) -> None:
     """Refuse `array`, naming its first entry for which `holds` is false."""
     if not np.all(holds):
         index = np.unravel_index(np.argmin(holds), np.shape(holds))

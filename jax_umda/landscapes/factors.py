@@ -47,7 +47,7 @@ class Factors(Landscape):
     scopes: tuple[Scopes, ...] = eqx.field(static=True)
     allele_counts: Alleles = eqx.field(static=True, repr=False)
 
-    def __init__(self, n: int, scopes: Sequence[Sequence[int]], tables: Sequence[Any]) -> None:
+    def __init__(self, n: int, scopes: Any, tables: Any) -> None:
         n = as_count(n, "n")
         if len(scopes) != len(tables) or not len(tables):
             raise InputError(

@@ -90,7 +90,7 @@ def one_hot(genomes: Numbers, k: int) -> Numbers:
     return genomes[None] == np.arange(k, dtype=genomes.dtype)[:, None, None]
 
 
-def in_blocks(function: Callable[..., Tree], width: int, *arrays: np.ndarray) -> Tree:
+def in_blocks(function: Callable[..., Any], width: int, *arrays: np.ndarray) -> Any:
     """Apply a compiled function of lanes to host arrays, always `width` lanes at a time.
 
     One width means one compilation, and rounding that does not depend on the batch.
@@ -103,7 +103,7 @@ def in_blocks(function: Callable[..., Tree], width: int, *arrays: np.ndarray) ->
     return jax.tree.map(lambda *parts: np.concatenate(parts, -1)[..., :count], *blocks)
 
 
-def matmul(a: Array, b: Array) -> Array:
+def matmul(a: Numbers, b: Numbers) -> Array:
     """A matrix product that a GPU may not round to fewer bits."""
     return jnp.matmul(a, b, precision="highest")
 

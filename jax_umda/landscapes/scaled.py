@@ -6,6 +6,8 @@ from typing import NamedTuple
 import jax.numpy as jnp
 from jax import Array, lax
 
+from .checks import Numbers
+
 _DEEPEST = -(2.0**100)
 
 
@@ -22,6 +24,12 @@ def _magnitude_bits(value: Array) -> Array:
     return bits & jnp.iinfo(bits.dtype).max
 
 
+def is_tiny(value: Array, bound: float) -> Array:
+    """Whether `0 < |value| < bound`. Arithmetic cannot tell, since it takes denormals for zero."""
+    bits = _magnitude_bits(value)
+    return (bits > 0) & (bits < _magnitude_bits(jnp.asarray(bound, value.dtype)))
+
+
 class Scaled(NamedTuple):
     """The non-negative number `mantissa * 2**exponent`.
 
@@ -29,8 +37,8 @@ class Scaled(NamedTuple):
     is finite. Derivatives pass through the mantissa; the exponent is a whole-valued float.
     """
 
-    mantissa: Array
-    exponent: Array
+    mantissa: Numbers
+    exponent: Numbers
 
     @classmethod
     def of(cls, value: Array) -> "Scaled":

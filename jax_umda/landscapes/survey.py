@@ -71,7 +71,7 @@ def negative_genotype(land: Landscape) -> tuple[np.ndarray, float] | None:
 
 
 @eqx.filter_jit
-def _descend(form: Form, genomes: Array) -> tuple[Array, Array]:
+def _descend(form: Form, genomes: Any) -> tuple[Array, Array]:
     """Lower each genome's fitness, by moving its steepest loci, and fewer of them each time."""
     k, n = max(form.alleles), form.n_loci
 

@@ -105,7 +105,7 @@ def _carriers(count: int) -> np.ndarray:
     return np.vstack([~_bits(count), _bits(count)]).astype(float)
 
 
-def _binary_joint(freq: ByAllele, loci: np.ndarray) -> Array:
+def _binary_joint(freq: ByAllele, loci: np.ndarray) -> Numbers:
     rows = zip(loci.tolist(), _bits(2 ** len(loci)), strict=True)
     return math.prod(jnp.where(bit[:, None], freq[1][i, None], freq[0][i, None]) for i, bit in rows)
 

@@ -1,6 +1,6 @@
 """Choosing the steppers and the proof that suit a model."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import equinox as eqx
 import jax
@@ -23,7 +23,7 @@ _PLAIN_RANGE = 1e30
 """The widest ratio of fitnesses for which a table is stepped in plain floats."""
 _EXACT_TABLE_UP_TO = 2**10
 _HORIZONS = {False: 512, True: 4096}
-"""The generations in plain floats, without and with mutation, which keeps alleles from underflow."""
+"""The generations in plain floats, without and with mutation, which prevents underflow."""
 _SURVEY_WIDTH = 64
 
 
@@ -69,9 +69,8 @@ def plan_for(model: Wright, on_gpu: bool) -> BasinPlan:
             proof = DominanceProof(form, idle)
         elif couplings is not None and not mutates:
             small_table = isinstance(form, Table) and form.alleles == (2,) * form.n_loci
-            proof = (VertexProof if small_table else SlopeProof)(
-                form, idle, couplings, may_be_negative
-            )
+            kind: Any = VertexProof if small_table else SlopeProof
+            proof = kind(form, idle, couplings, may_be_negative)
         return eqx.tree_at(lambda m: m.landscape, prepared, form), proof
 
     fast: tuple[Stepper, ...] = ()

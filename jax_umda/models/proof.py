@@ -100,7 +100,7 @@ class SlopeProof(CornerProof):
 
 
 class VertexProof(SlopeProof):
-    """For a binary table, whose couplings are loose. W is multilinear, so vertices decide exactly."""
+    """For a binary table, whose couplings are loose. W is multilinear, so vertices decide."""
 
     form: Table
 
@@ -163,7 +163,7 @@ def _first_largest(scores: ByAllele) -> Array:
     return winner
 
 
-def _of(winner: Array, values: ByAllele) -> Array:
+def _of(winner: Array, values: ByAllele) -> Numbers:
     return sum(jnp.where(winner == allele, value, 0) for allele, value in enumerate(values))
 
 

@@ -32,7 +32,7 @@ def _weighted(form: Form, freq: Scaled) -> Scaled:
     invalid = (present & (fitness < -error[None])) | (marginals.mean <= 0)[None, None]
     weighted = Scaled(freq.mantissa * fitness + jnp.where(invalid, jnp.nan, 0), freq.exponent)
 
-    # A marginal fitness of zero may be a small one lost to rounding, so the allele stays as a trace.
+    # A marginal fitness of zero may be a small one lost to rounding, so a trace is kept.
     vanished = present & (fitness <= 0)
     trace = jnp.minimum(freq.exponent, jnp.finfo(fitness.dtype).minexp // 2)
     exponent = jnp.where(vanished, trace, freq.exponent)

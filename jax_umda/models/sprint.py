@@ -9,7 +9,7 @@ from jax import Array, lax
 
 from ..landscapes.checks import Numbers
 from ..landscapes.lanes import ByAllele, column_sums
-from ..landscapes.scaled import Scaled
+from ..landscapes.scaled import Scaled, is_tiny
 from . import ties
 from .steppers import Stepper
 from .unrolling import unrolled
@@ -23,7 +23,7 @@ class Minor(NamedTuple):
     signed: Array
     """The rarer allele's frequency, negated if that is allele 0. NaN in a lane that has failed."""
     leader: Array | None
-    debt: Array | None = None
+    debt: Numbers = None
     """The power of two by which the true frequency is smaller still."""
 
 
@@ -36,8 +36,7 @@ class Sprint(Stepper):
 
     def enter(self, freq: Array, leader: Array | None) -> Minor:
         signed = _fold(freq)
-        is_zero = lax.bitcast_convert_type(abs(signed), jnp.int64) == 0  # Denormals equal 0 too.
-        return Minor(jnp.where(is_zero | (abs(signed) > _SMALLEST), signed, jnp.nan), leader)
+        return Minor(jnp.where(is_tiny(signed, _SMALLEST), jnp.nan, signed), leader)
 
     def burst(self, lanes: Minor, room: Array) -> tuple[Minor, Array | int]:
         at_once = math.gcd(self.stride, self.fused or 1)

@@ -77,7 +77,7 @@ def retie(freq: Scaled, leader: Array) -> tuple[Scaled, Array]:
 
 
 def signature(leader: Numbers) -> Numbers:
-    """One number for each lane that names its invariant subspace; 0 if nothing is tied or absent."""
+    """A number for each lane that names its invariant subspace; 0 if nothing is tied or absent."""
     weights = np.random.default_rng(0).integers(2**31, size=(*leader.shape[:2], 1), dtype=np.int32)
     places = np.arange(weights.size, dtype=np.int32).reshape(weights.shape)
     return ((leader - places) * (weights | 1)).sum((0, 1), dtype=np.int32)

@@ -54,9 +54,8 @@ def _evaluate(jaxpr: Any, inputs: Sequence[Scalars]) -> list[Scalars]:
     known = dict(zip([*jaxpr.constvars, *jaxpr.invars], inputs, strict=True))
 
     def read(variable: Any) -> Scalars:
-        if isinstance(variable, jax.extend.core.Literal):
-            return _split(np.asarray(variable.val, variable.aval.dtype))
-        return known[variable]
+        literal = isinstance(variable, jax.extend.core.Literal)
+        return _split(np.asarray(variable.val, variable.aval.dtype)) if literal else known[variable]
 
     for equation in jaxpr.eqns:
         results = _apply(equation, [read(variable) for variable in equation.invars])

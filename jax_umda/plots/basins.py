@@ -110,7 +110,7 @@ def _thinned(cells: np.ndarray, most: int) -> np.ndarray:
 
 
 def _tag_basins(ax: Axes, basins: BasinMap, colours: np.ndarray, listed: np.ndarray) -> None:
-    """Write each genotype in the roomiest place of its basin, so that colour is not the only key."""
+    """Write each genotype where its basin has most room, so that colour is not the only key."""
     from scipy.ndimage import distance_transform_edt
 
     labels = _thinned(basins.labels, _TAG_CELLS)

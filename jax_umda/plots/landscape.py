@@ -38,7 +38,7 @@ def plot_landscape(
     x, y = frame.centres(0), frame.centres(1)
     levels = ax.contourf(x, y, step.mean_fitness[..., 0].T, 20, cmap="cividis")
     figure.colorbar(levels, ax=ax, label="mean fitness $W$")
-    ax.streamplot(x, y, *flow.T, color="white", linewidth=0.6, arrowsize=0.8)
+    ax.streamplot(x, y, flow[..., 0].T, flow[..., 1].T, color="white", linewidth=0.6, arrowsize=0.8)
     if run is not None:
         orbits = frame.project(np.asarray(run.p)).reshape(-1, run.mean_fitness.shape[-1], 2)
         for orbit in orbits[:_MOST_ORBITS]:

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 _MAX_RECORDED = 2**35
 _LEG_WORK, _STEP_COST = 2**27, 256
-"""Between two reports of progress, about this many numbers are stepped, with a fixed cost a step."""
+"""The numbers stepped between two reports of progress, and a step's fixed cost in those."""
 
 
 class Run(eqx.Module):
@@ -85,8 +85,10 @@ def _joined(legs: list[Run]) -> Run:
         parts = [lax.slice_in_dim(records, 1, None, axis=time) for records in later]
         return jnp.concatenate([first, *parts], time)
 
-    records = jax.tree.map(join, *((leg.p, leg.mean_fitness, leg.generations) for leg in legs))
-    return Run(*records, legs[-1].state)
+    p, fitness, times = jax.tree.map(
+        join, *((leg.p, leg.mean_fitness, leg.generations) for leg in legs)
+    )
+    return Run(p, fitness, times, legs[-1].state)
 
 
 def require_model(model: Any) -> None:
