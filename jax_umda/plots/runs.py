@@ -23,7 +23,7 @@ def plot_run(run: Run) -> Figure:
         for place in np.ndindex(point)
     ]
     shown = _sample(len(p), max(1, _MOST_LINES // len(names)))
-    alpha = max(0.15, len(shown) ** -0.4)
+    alpha = np.clip(2 * len(shown) ** -0.5, 0.15, 1)
 
     figure, (upper, lower) = new_figure(7.2, 5.6, rows=2)
     upper.sharex(lower)
