@@ -160,7 +160,7 @@ def _along_loci(
     if base.ndim == 1:
         return base * (1 - moves.sum(0)), moves
     none, only = _mixed(np.zeros(n), base), _mixed(np.ones(n), base)
-    return np.where(moves.any(0)[:, None], none, base), moves[..., None] * (only - none)
+    return np.where(moves.sum(0)[:, None] > 0, none, base), moves[..., None] * (only - none)
 
 
 def point_at(p: Any, alleles: Alleles, name: str) -> np.ndarray:

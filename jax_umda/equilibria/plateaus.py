@@ -57,7 +57,7 @@ def plateaus_of(
     A plateau is a largest set of equally fit genotypes that single changes connect.
     """
     span = level | one_hot(genomes, len(level))
-    first, free = span.argmax(0).astype(genomes.dtype), level.any(0)
+    first, free = span.argmax(0).astype(genomes.dtype), level.sum(0) > 0
     explored: dict[bytes, tuple[np.ndarray, np.ndarray]] = {}
     for lane in np.flatnonzero(~_is_whole_plateau(plan, genomes, span)):
         start = np.where(plan.idle, 0, genomes[:, lane]).astype(genomes.dtype)
