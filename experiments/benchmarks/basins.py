@@ -4,10 +4,6 @@ python -m experiments.benchmarks.basins [--seed 0] [case ...]
 """
 
 import argparse
-import concurrent.futures
-import multiprocessing
-import os
-import time
 
 import jax
 import numpy as np
@@ -16,18 +12,9 @@ import jax_umda as ju
 
 from . import peers
 from .cases import CASES, near_corner_loop
+from .timing import pinned, timed
 
 PEER_SECONDS = 1.0
-
-
-def timed(function, repeats=3):
-    """The shortest of several runs, and the last result."""
-    seconds = []
-    for _ in range(repeats):
-        begin = time.perf_counter()
-        result = function()
-        seconds.append(time.perf_counter() - begin)
-    return min(seconds), result
 
 
 def time_ours(name, seed):
@@ -69,18 +56,6 @@ def on_one_core(name, seed):
 
 def on_two_cores(name, seed):
     return time_ours(name, seed)[3]
-
-
-def pinned(cores, function, *arguments):
-    """Run in a new process that has only some cores, so that XLA sizes its thread pool to them."""
-    every_core = os.sched_getaffinity(0)
-    os.sched_setaffinity(0, sorted(every_core)[:cores])
-    try:
-        context = multiprocessing.get_context("spawn")
-        with concurrent.futures.ProcessPoolExecutor(1, context) as pool:
-            return pool.submit(function, *arguments).result()
-    finally:
-        os.sched_setaffinity(0, every_core)
 
 
 def main():

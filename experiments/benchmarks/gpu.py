@@ -11,9 +11,9 @@ import numpy as np
 import jax_umda as ju
 
 from . import peers
-from .basins import timed
 from .cases import CASES
 from .gpu_peers import near_corner_kernel
+from .timing import timed
 
 SCALE, CHECKED = 16, 2**13
 """How many times the CPU benchmark's starts are timed, and how many are compared with the CPU."""

@@ -66,7 +66,7 @@ class Attractors:
         alleles = self.plan.model.form.alleles
         freq, periods = to_lanes(self.anchor, alleles), np.ravel(self.period)
         values = np.zeros((len(periods), sum(alleles) - len(alleles)), complex)
-        by_neighbours = np.isin(freq, (0, 1)).all((0, 1)) & (not self.plan.mutates)
+        by_neighbours = np.isin(freq, (0, 1)).all((0, 1)) & self.plan.only_corners
         with jax.enable_x64(True):
             if by_neighbours.any():
                 values[by_neighbours] = corner_eigenvalues(

@@ -14,11 +14,12 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from ..landscapes.lanes import column_sums, to_lanes
+from ..landscapes.lanes import column_sums, take, to_lanes
 from ..models.steppers import Exact, Stepper
 from ..models.ties import signature
+from ..runs.workers import compiled
 from .corners import CornerCode
-from .record import FIRST_LIMIT, Record, Rows, Verdict, compiled, take
+from .record import FIRST_LIMIT, Record, Rows, Verdict
 from .sizes import Sizes
 
 _RUNNING = -1

@@ -18,8 +18,6 @@ from .screening import Screen
 from .sizes import Sizes
 
 MAX_STEPS = 2 * 10**9
-DEFAULT_WORK = 3 * 10**7
-"""By default, the generations computed for a start. Those that a leap crosses are not counted."""
 
 _PILOTS = 256
 
@@ -29,7 +27,7 @@ class Labeller:
 
     def __init__(self, plan: BasinPlan, sizes: Sizes, max_steps: int | None) -> None:
         self.plan, self.sizes, self.catalogue = plan, sizes, Catalogue(plan)
-        self.max_steps, self.max_work = max_steps or MAX_STEPS, max_steps or DEFAULT_WORK
+        self.max_steps, self.max_work = max_steps or MAX_STEPS, max_steps or plan.default_work
         self.steppers = [
             dataclasses.replace(stepper, stride=min(stepper.stride, self.max_steps))
             for stepper in (*plan.fast, plan.exact)
@@ -85,19 +83,19 @@ class _Tile:
 
     def __init__(self, job: Labeller, points: Any, leader: Any, report: Callable) -> None:
         self.job, self.points, self.leader, self.report = job, points, leader, report
-        with_rests = leader is not None or not job.plan.proves_corners
+        with_rests = leader is not None or not job.plan.only_corners
         self.record = blank_record(job.capacity, job.plan.model.form.alleles, with_rests)
 
     def settle(self, rows: Rows, with_ties: bool) -> None:
         job = self.job
-        if not with_ties and job.plan.proves_corners:
+        if not with_ties and job.plan.only_corners:
             rests = self.record.rests
             self.record = self.record._replace(rests=None)
             self._run(_Pass(rows, (), None), None)
             self.record = self.record._replace(rests=rests)
             return
         leader = self.leader if with_ties else None
-        if not job.catalogue.regions and not job.plan.proves_corners and rows.count > 8 * _PILOTS:
+        if not job.catalogue.regions and not job.plan.only_corners and rows.count > 8 * _PILOTS:
             pilots = rows.array()[:: rows.count // _PILOTS]  # They find the main attractors.
             self.settle(Rows.of(pilots, job.capacity), with_ties)
         passes = [

@@ -12,6 +12,7 @@ import numpy as np
 from ..landscapes.checks import InputError, as_count, is_traced
 from ..models.base import Model
 from ..runs.simulate import require_model
+from ..runs.workers import in_threads
 from .labelling import MAX_STEPS, Labeller
 from .ranking import Label, rank
 from .result import BasinMap
@@ -82,7 +83,7 @@ def basin_map(
 
     labels = steps = None
     if tally.labels is not None and tally.steps is not None:
-        _in_threads(relabel, range(0, total, _RELABEL_CHUNK), sizes.workers, threading.Event())
+        in_threads(relabel, range(0, total, _RELABEL_CHUNK), sizes.workers, threading.Event())
         labels, steps = tally.labels.reshape(shape), tally.steps.reshape(shape)
     return BasinMap(
         attractors, labels, steps, total, unfinished, invalid, device.device_kind, model, starts
@@ -99,27 +100,8 @@ def _tile_size(total: int, capacity: int, width: int, workers: int) -> int:
     return max(math.ceil(total / tiles), min(4 * width, capacity))
 
 
-def _in_threads(
-    work: Callable[[int], None], jobs: range, workers: int, stop: threading.Event
-) -> None:
-    """Share out jobs. `stop` is set when one fails or the user interrupts."""
-    waiting = iter(jobs)
-
-    def drain() -> None:
-        while not stop.is_set() and (job := next(waiting, None)) is not None:
-            work(job)
-
-    with concurrent.futures.ThreadPoolExecutor(workers) as pool:
-        try:
-            threads = [pool.submit(drain) for _ in jobs[:workers]]
-            for thread in concurrent.futures.as_completed(threads):
-                thread.result()
-        finally:
-            stop.set()
-
-
 class _Tally:
-    """Labels tiles in threads, which run side by side because XLA releases the interpreter."""
+    """Labels tiles in threads, and counts their labels."""
 
     def __init__(
         self, labeller: Labeller, total: int, shares_only: bool, progress: Callable | None
@@ -136,7 +118,7 @@ class _Tally:
             with jax.enable_x64(True), jax.default_device(device):
                 self._label(tiler(first), first, min(size, self.total - first))
 
-        _in_threads(work, range(0, self.total, size), self.labeller.sizes.workers, self._stop)
+        in_threads(work, range(0, self.total, size), self.labeller.sizes.workers, self._stop)
 
     def _label(self, tile: Any, first: int, count: int) -> None:
         reported = 0

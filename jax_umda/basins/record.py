@@ -4,17 +4,13 @@ import enum
 import functools
 from typing import Any, NamedTuple
 
-import equinox as eqx
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from ..landscapes.lanes import Alleles
+from ..landscapes.lanes import Alleles, take
+from ..runs.workers import compiled
 from .corners import CornerCode
-
-compiled: Any = functools.partial(
-    eqx.filter_jit, compiler_options={"xla_cpu_prefer_vector_width": 512}
-)
 
 _COUNTERS = 2**13
 
@@ -71,11 +67,6 @@ class Record(NamedTuple):
         """How many of the first `count` starts have each of the first `kinds` verdicts."""
         bins = max(64, 1 << (kinds - 1).bit_length())
         return np.asarray(_histogram(self.entries, np.array(count), bins))[:kinds]
-
-
-def take(array: Array, index: Any) -> Array:
-    """Index without the checks that would slow a loop."""
-    return array.at[index].get(mode="promise_in_bounds", wrap_negative_indices=False)
 
 
 @compiled

@@ -13,12 +13,13 @@ import numpy as np
 from jax import Array, lax
 
 from ..landscapes.base import rounding
-from ..landscapes.lanes import column_sums, to_lanes
+from ..landscapes.lanes import column_sums, take, to_lanes
 from ..landscapes.scaled import Scaled, is_tiny
 from ..models import ties
 from ..models.plan import BasinPlan
 from ..models.wright import Wright
-from .record import Rows, compiled, take
+from ..runs.workers import compiled
+from .record import Rows
 from .sizes import Sizes
 
 
@@ -34,7 +35,7 @@ class Screen:
         self.model, self.width = plan.model, sizes.width(plan.model.form)
         self.study_width = sizes.width(plan.model.form, long=True)
         # A corner's proof allows for absent alleles by itself. A region has to be told of them.
-        self.faces = not plan.proves_corners
+        self.faces = not plan.only_corners
         self.kin = _kin(plan) if max(plan.model.form.alleles) == 2 else None
 
     def __call__(self, points: Array, rows: Rows) -> Subspaces:

@@ -31,7 +31,7 @@ def _newton(
     model: Wright, freq: np.ndarray, leader: np.ndarray, period: int, vanishing: float
 ) -> np.ndarray | None:
     chart = Chart.near(freq, leader)
-    can_vanish = chart.coordinates(np.asarray(model.mutation.gain)[..., 0]) == 0
+    can_vanish = chart.coordinates(~np.asarray(model.mutation.arises)[..., 0])
     y = chart.coordinates(freq)
     for _ in range(_ITERATIONS):
         y = np.where(can_vanish & (y < vanishing), 0, y)

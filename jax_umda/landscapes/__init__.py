@@ -1,6 +1,7 @@
 """What fitness is, and the built-in problems."""
 
 from .base import Landscape
+from .black_box import BlackBox
 from .boltzmann import Boltzmann
 from .catalog import (
     binval,
@@ -24,6 +25,7 @@ from .table import Table
 
 __all__ = [
     "Additive",
+    "BlackBox",
     "Boltzmann",
     "Factors",
     "InputError",

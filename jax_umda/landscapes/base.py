@@ -1,6 +1,7 @@
 """What a landscape is."""
 
 import abc
+import collections
 import functools
 import math
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -20,6 +21,9 @@ MAX_GENOTYPES = 2**24
 
 FEW_GENOTYPES = 2**16
 """Up to this many genotypes, a question about a landscape is settled by listing them all."""
+
+LISTABLE = 2**20
+"""Up to this many genotypes may be listed in every generation."""
 
 _CANCELLATION = 1e-7
 """A marginal fitness below this share of the terms that it is made from has lost its digits."""
@@ -82,7 +86,14 @@ class Landscape(eqx.Module):
 
     @property
     def n_genotypes(self) -> int:
-        return math.prod(self.alleles)
+        return math.prod(k**loci for k, loci in collections.Counter(self.alleles).items())
+
+    @property
+    def has_mean(self) -> bool:
+        """Whether W(p) can be had exactly, at a fair cost."""
+        kind = type(self)
+        own = kind.mean_fitness is not Landscape.mean_fitness
+        return own or kind.prepared is not Landscape.prepared or self.n_genotypes <= LISTABLE
 
     def mean_fitness(self, p: Any) -> Array:
         """W(p): the expectation of fitness, with each locus drawn from its frequencies."""
@@ -103,6 +114,14 @@ class Landscape(eqx.Module):
         from .custom import form_of  # It builds on the classes of this module.
 
         return form_of(self)
+
+    def scorer(self) -> "Landscape":
+        """The same landscape in the form that is fastest to score. Call it outside time loops."""
+        return self
+
+    def scores(self, genomes: Array) -> Array:
+        """The fitness of each column of `genomes`."""
+        return jax.vmap(self, 1)(genomes)
 
     def couplings(self) -> np.ndarray | None:
         """An `(n, n)` bound on how much one locus can change another's effects, if one is known.
@@ -148,6 +167,11 @@ class Form(Landscape):
         freq, batch = self.lanes_of(p)
         return cast(self, freq.dtype).lane_mean(freq).reshape(batch)
 
+    def scores(self, genomes: Array) -> Array:
+        leaves = filter(eqx.is_inexact_array, jax.tree.leaves(self))
+        dtype = jnp.result_type(float, *leaves)
+        return self.lane_mean([(genomes == a).astype(dtype) for a in range(max(self.alleles))])
+
     def lanes_of(self, p: Any) -> tuple[Array, tuple[int, ...]]:
         points = jnp.asarray(p, float_dtype(p))
         batch = batch_shape(points, self.alleles)
@@ -172,6 +196,10 @@ class Form(Landscape):
         sound = functools.reduce(jnp.logical_and, (marginal > least for marginal in fitness))
         return [p * marginal * (1 / mean) for p, marginal in zip(freq, fitness, strict=True)], sound
 
+    def tie_marginals(self, freq: Array) -> Marginals:
+        """Marginals that agree, at a generic point, only for alleles that selection treats alike."""
+        return self.marginals(freq)
+
     def marginals_at(self, freq: Scaled) -> Marginals:
         return self.marginals([allele.value() for allele in freq.alleles()])
 
@@ -190,6 +218,14 @@ def genotype_at(index: Numbers, alleles: Alleles) -> Numbers:
     strides = np.cumprod((1, *alleles[:0:-1]))[::-1].astype(np.int32)
     shape = (1,) * np.ndim(index) + (-1,)
     return index[..., None] // strides.reshape(shape) % np.array(alleles, np.int32).reshape(shape)
+
+
+def require_landscape(landscape: Any) -> Landscape:
+    if not isinstance(landscape, Landscape):
+        raise InputError(
+            f"A {type(landscape).__name__} is no landscape: wrap it in Table or from_function."
+        )
+    return landscape
 
 
 def require_tabulable(alleles: Alleles, subject: str) -> None:

@@ -3,13 +3,22 @@
 import abc
 from typing import Any
 
+import equinox as eqx
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from .base import Form, Landscape, Marginals, require_tabulable, rounding
-from .checks import InputError, Numbers, as_numbers
+from .base import (
+    LISTABLE,
+    Form,
+    Landscape,
+    Marginals,
+    require_landscape,
+    require_tabulable,
+    rounding,
+)
+from .checks import Numbers, as_numbers
 from .lanes import Alleles, ByAllele, cast
 from .pairwise import Additive
 from .scaled import Scaled
@@ -29,9 +38,7 @@ class Boltzmann(Landscape):
     beta: Numbers
 
     def __init__(self, landscape: Landscape, beta: Any) -> None:
-        if not isinstance(landscape, Landscape):
-            raise InputError(f"{landscape!r} is no landscape: pass one, such as Table(values).")
-        self.landscape = landscape
+        self.landscape = require_landscape(landscape)
         self.beta = as_numbers(beta, "beta", ndim=0)
 
     @property
@@ -60,6 +67,17 @@ class Boltzmann(Landscape):
         require_tabulable(self.alleles, "The landscape inside Boltzmann is not Additive, and it")
         logs = self.beta * inner.values()
         return WideTable(Scaled.from_log(logs), abs(logs).max())
+
+    @property
+    def has_mean(self) -> bool:
+        return isinstance(self.landscape, Additive) or self.n_genotypes <= LISTABLE
+
+    def scorer(self) -> "Boltzmann":
+        return eqx.tree_at(lambda land: land.landscape, self, self.landscape.scorer())
+
+    def scores(self, genomes: Array) -> Array:
+        """The logarithms of fitness."""
+        return self.beta * self.landscape.scores(genomes)
 
     def lower_bound(self) -> float:
         return 0.0
@@ -143,29 +161,43 @@ class WideTable(Wide):
         return super().noise(mean, effects) * (1 + self.log_size)
 
     def lane_mean(self, freq: ByAllele) -> Array:
-        mean = self._averages(Scaled.of(freq))[0].normalised().part(0)
+        mean = self._mean(freq).normalised()
         return jnp.where(mean.exponent < jnp.finfo(freq.dtype).maxexp, mean.value(), jnp.inf)
 
     def lane_log_mean(self, freq: Array) -> Array:
-        return self._averages(Scaled.of(freq))[0].log()[0]
+        return self._mean(freq).log()
 
     def scaled_marginals(self, freq: Scaled) -> Scaled:
-        lanes, k_most = freq.mantissa.shape[-1], len(freq.mantissa)
-        earlier = Scaled.of(jnp.ones((1, 1, lanes), freq.mantissa.dtype))
-        marginals = []
-        for i, (k, average) in enumerate(zip(self.alleles, self._averages(freq)[1:], strict=True)):
-            by_allele = average.reshape(len(earlier.mantissa), k, -1).times(earlier).total(0)
-            padding = (0, k_most - k), (0, 0)
-            marginals.append(Scaled(*(jnp.pad(part[0], padding) for part in by_allele)))
-            earlier = earlier.times(freq.part((None, slice(k), i))).reshape(-1, 1, lanes)
-        return jax.tree.map(lambda *loci: jnp.stack(loci, 1), *marginals)
+        return table_marginals(self.table.reshape(-1, 1), self.alleles, freq)
 
-    def _averages(self, freq: Scaled) -> list[Scaled]:
-        """Entry i is the mean fitness of each genotype of the first i loci."""
-        lanes = freq.mantissa.shape[-1]
-        averages = [self.table.reshape(-1, 1)]
-        for i, k in reversed(list(enumerate(self.alleles))):
-            terms = averages[0].reshape(len(averages[0].mantissa) // k, k, -1)
-            total = terms.times(freq.part((None, slice(k), i))).total(1)
-            averages.insert(0, total.reshape(-1, lanes))
-        return averages
+    def _mean(self, freq: Array) -> Scaled:
+        return _averages(self.table.reshape(-1, 1), self.alleles, Scaled.of(freq))[0].part(0)
+
+
+def table_marginals(table: Scaled, alleles: Alleles, freq: Scaled) -> Scaled:
+    """Each allele's mean of a table, which has a row for each genotype and may differ by lane."""
+    marginals, averages = [], _averages(table, alleles, freq)[1:]
+    for k, earlier, average in zip(alleles, joints(alleles, freq), averages, strict=False):
+        by_allele = average.reshape(len(earlier.mantissa), k, -1).times(earlier).total(0)
+        padding = (0, len(freq.mantissa) - k), (0, 0)
+        marginals.append(Scaled(*(jnp.pad(part[0], padding) for part in by_allele)))
+    return jax.tree.map(lambda *loci: jnp.stack(loci, 1), *marginals)
+
+
+def joints(alleles: Alleles, freq: Scaled) -> list[Scaled]:
+    """Entry i is the frequency of each genotype of the first i loci, as `(-1, 1, lanes)`."""
+    lanes = freq.mantissa.shape[-1]
+    found = [Scaled.of(jnp.ones((1, 1, lanes), freq.mantissa.dtype))]
+    for i, k in enumerate(alleles):
+        found.append(found[-1].times(freq.part((None, slice(k), i))).reshape(-1, 1, lanes))
+    return found
+
+
+def _averages(table: Scaled, alleles: Alleles, freq: Scaled) -> list[Scaled]:
+    """Entry i is the table's mean for each genotype of the first i loci."""
+    averages = [table]
+    for i, k in reversed(list(enumerate(alleles))):
+        terms = averages[0].reshape(len(averages[0].mantissa) // k, k, -1)
+        total = terms.times(freq.part((None, slice(k), i))).total(1)
+        averages.insert(0, total.reshape(-1, freq.mantissa.shape[-1]))
+    return averages

@@ -9,7 +9,7 @@ from jax import Array, lax
 
 from .base import Form, as_genomes, rounding
 from .checks import Numbers, as_count, as_numbers
-from .lanes import ByAllele
+from .lanes import ByAllele, weighted_ones
 
 
 class OnesCount(Form):
@@ -40,6 +40,10 @@ class OnesCount(Form):
     def __call__(self, x: Any) -> Array:
         return jnp.asarray(self.by_count)[as_genomes(x, self.alleles).sum(-1)]
 
+    def scores(self, genomes: Array) -> Array:
+        ones = weighted_ones(jnp.ones(self.n_loci, jnp.float32), genomes)
+        return jnp.asarray(self.by_count)[ones.astype(jnp.int32)]
+
     def lane_mean(self, freq: ByAllele) -> Array:
         def average_out(expected: Array, locus: Array) -> tuple[Array, None]:
             return locus[:1] * expected + locus[1:] * jnp.roll(expected, -1, 0), None
@@ -58,6 +62,10 @@ class LeadingOnes(Form):
     """The number of ones before the first zero."""
 
     n_loci: int = eqx.field(static=True)
+
+    def scores(self, genomes: Array) -> Array:
+        loci = lax.broadcasted_iota(jnp.int32, genomes.shape, 0)
+        return jnp.where(genomes == 0, loci, self.n_loci).min(0)
 
     def lane_mean(self, freq: ByAllele) -> Array:
         return jnp.cumprod(freq[1], axis=0).sum(0)

@@ -13,9 +13,9 @@ from jax import Array
 
 from .base import Form, Landscape, rounding
 from .checks import InputError, Numbers, as_array, as_count, as_numbers
-from .lanes import Alleles, ByAllele, column_sums
+from .lanes import Alleles, ByAllele, column_sums, take
 from .pairwise import Quadratic
-from .table import require_alleles, second_differences
+from .table import entries_at, require_alleles, second_differences
 
 _UNROLL_UP_TO = 32
 _DENSE_UP_TO = 96
@@ -78,6 +78,9 @@ class Factors(Landscape):
         is_graph = max(self.alleles) == 2 and all(scope.arity <= 2 for scope in self.scopes)
         return gathered.as_quadratic() if is_graph and self.n_loci <= _DENSE_UP_TO else gathered
 
+    def scorer(self) -> Form:
+        return self._gathered()
+
     def lower_bound(self) -> float:
         return float(sum(np.reshape(stack, (len(stack), -1)).min(1).sum() for stack in self.tables))
 
@@ -121,6 +124,12 @@ class Gathered(Form):
             loci = [[allele[i] for allele in gathered[: k - 1]] for i, k in enumerate(shape)]
             sums.append(column_sums(_expected(jnp.moveaxis(stack, 0, -1)[..., None], loci)))
         return sum(sums[1:], sums[0])
+
+    def scores(self, genomes: Array) -> Array:
+        return sum(
+            column_sums(entries_at(stack, [take(genomes, loci) for loci in scopes.T]))
+            for scopes, stack in zip(self.scopes, self.tables, strict=True)
+        )
 
     def noise(self, mean: Array, effects: ByAllele) -> Array:
         return rounding(mean.dtype) * self.term_size[:, None]

@@ -103,6 +103,11 @@ def in_blocks(function: Callable[..., Any], width: int, *arrays: np.ndarray) -> 
     return jax.tree.map(lambda *parts: np.concatenate(parts, -1)[..., :count], *blocks)
 
 
+def take(array: Array, index: Any) -> Array:
+    """Index without the checks that would slow a loop."""
+    return jnp.asarray(array).at[index].get(mode="promise_in_bounds", wrap_negative_indices=False)
+
+
 def matmul(a: Numbers, b: Numbers) -> Array:
     """A matrix product that a GPU may not round to fewer bits."""
     return jnp.matmul(a, b, precision="highest")
@@ -117,3 +122,9 @@ def column_sums(rows: Array) -> Array:
 
 
 column_sums.defjvps(lambda tangent, _sums, _rows: tangent.sum(0))
+
+
+def weighted_ones(weights: Array, genomes: Array) -> Array:
+    """`weights @ genomes`, for binary genomes in columns."""
+    terms = jnp.where(genomes == 1, weights[:, None], 0)
+    return terms.sum(0)

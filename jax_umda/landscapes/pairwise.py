@@ -8,7 +8,7 @@ from jax import Array
 
 from .base import Form, Landscape, Marginals, rounding
 from .checks import InputError, Numbers, as_count, as_numbers
-from .lanes import ByAllele, column_sums, matmul
+from .lanes import ByAllele, column_sums, matmul, weighted_ones
 
 
 class Additive(Form):
@@ -32,6 +32,9 @@ class Additive(Form):
 
     def lane_mean(self, freq: ByAllele) -> Array:
         return self.offset + column_sums(self.linear[:, None] * freq[1])
+
+    def scores(self, genomes: Array) -> Array:
+        return self.offset + weighted_ones(self.linear, genomes)
 
     def noise(self, mean: Array, effects: ByAllele) -> Array:
         return rounding(mean.dtype) * abs(self.linear)[:, None]
@@ -76,6 +79,9 @@ class Pairwise(Landscape):
 
     def prepared(self) -> "Quadratic":
         return Quadratic.of(self.linear, self.pairs, self.offset)
+
+    def scorer(self) -> "Quadratic":
+        return self.prepared()
 
     def lower_bound(self) -> float:
         return self.prepared().lower_bound()

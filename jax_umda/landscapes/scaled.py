@@ -75,6 +75,14 @@ class Scaled(NamedTuple):
     def times(self, other: "Scaled") -> "Scaled":
         return Scaled(self.mantissa * other.mantissa, self.exponent + other.exponent)
 
+    def __mul__(self, other: "Scaled") -> "Scaled":  # type: ignore[override]
+        return self.times(other).normalised()
+
+    def __add__(self, other: "Scaled") -> "Scaled":  # type: ignore[override]
+        mine = (other.mantissa == 0) | ((self.mantissa != 0) & (self.exponent > other.exponent))
+        top = jnp.where(mine, self.exponent, other.exponent)
+        return Scaled(self.mantissa_at(top) + other.mantissa_at(top), top)
+
     def over(self, other: "Scaled") -> "Scaled":
         return Scaled(self.mantissa / other.mantissa, self.exponent - other.exponent)
 

@@ -11,6 +11,7 @@ from jax import Array, lax
 
 from .base import FEW_GENOTYPES, Form, Landscape, rounding
 from .boltzmann import Boltzmann
+from .checks import InputError, is_traced
 from .lanes import existing, one_hot
 from .table import Table
 
@@ -54,7 +55,7 @@ def surely_not_negative(land: Landscape) -> bool:
 
 def negative_genotype(land: Landscape) -> tuple[np.ndarray, float] | None:
     """A genotype of negative fitness and that fitness, if listing or a bounded search finds one."""
-    if land.lower_bound() >= 0:
+    if land.lower_bound() >= 0 or not land.has_mean:
         return None
     is_table = isinstance(land, Table)
     if is_table or land.n_genotypes <= FEW_GENOTYPES:
@@ -68,6 +69,16 @@ def negative_genotype(land: Landscape) -> tuple[np.ndarray, float] | None:
         genome = genomes[:, values.argmin()]
     noise = 0 if is_table else rounding(np.float64) * abs(values).max()
     return (genome, float(values.min())) if values.min() < -noise else None
+
+
+def require_not_negative(landscape: Landscape) -> None:
+    found = None if is_traced(landscape) else negative_genotype(landscape)
+    if found:
+        raise InputError(
+            f"Genotype {genotype_names(found[0])} has the negative fitness {found[1]:.6g}, which "
+            "proportionate selection cannot use: add a constant to every fitness, or wrap the "
+            "landscape in Boltzmann."
+        )
 
 
 @eqx.filter_jit

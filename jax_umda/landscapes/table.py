@@ -2,15 +2,16 @@
 
 import itertools
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import jax.numpy as jnp
 import numpy as np
-from jax import Array
+from jax import Array, lax
 
 from .base import Form, as_genomes, genotype_at, require_tabulable
 from .checks import InputError, Numbers, as_numbers
-from .lanes import Alleles, ByAllele, column_sums, matmul
+from .lanes import Alleles, ByAllele, column_sums, matmul, take
 
 _BY_HALVES_FROM = 7
 
@@ -49,17 +50,18 @@ class Table(Form):
         genomes = as_genomes(x, self.alleles)
         return jnp.asarray(self.table)[tuple(jnp.moveaxis(genomes, -1, 0))]
 
+    def scores(self, genomes: Array) -> Array:
+        return entries_at(self.table[None], list(genomes[:, None]))[0]
+
     def values(self) -> Array:
         return jnp.asarray(self.table)
 
     def lane_mean(self, freq: ByAllele) -> Array:
         # As a matrix between two halves of the genome, the table is read by one matrix product.
-        rows = zip(*map(jnp.unstack, freq), strict=True)
-        loci = [jnp.stack(row[:k]) for row, k in zip(rows, self.alleles, strict=True)]
-        half = self.n_loci // 2
+        loci, half = by_locus(freq, self.alleles), self.n_loci // 2
         if not half:
             return (self.table[:, None] * loci[0]).sum(0)
-        first, last = _joint(loci[:half]), _joint(loci[half:])
+        first, last = joint(loci[:half]), joint(loci[half:])
         return column_sums(first * matmul(self.table.reshape(len(first), -1), last))
 
     def selected(self, freq: ByAllele) -> tuple[ByAllele, Array]:
@@ -88,11 +90,25 @@ class Table(Form):
         return float(np.min(self.table))
 
 
-def _joint(loci: list[Array]) -> Array:
+def by_locus(freq: ByAllele, alleles: Alleles) -> list[Array]:
+    """For each locus, a row of lanes for each of its alleles."""
+    rows = zip(*map(jnp.unstack, freq), strict=True)
+    return [jnp.stack(row[:k]) for row, k in zip(rows, alleles, strict=True)]
+
+
+def entries_at(tables: Array, genomes: Sequence[Array]) -> Array:
+    """From a stack of tables, the entries that `(tables, lanes)` alleles for each axis pick."""
+    place = lax.broadcasted_iota(jnp.int32, genomes[0].shape, 0)
+    for k, alleles in zip(tables.shape[1:], genomes, strict=True):
+        place = place * k + alleles
+    return take(jnp.ravel(tables), place)
+
+
+def joint(loci: list[Array]) -> Array:
     """The frequency of every genotype of independent loci."""
     if len(loci) == 1:
         return loci[0]
-    first, rest = _joint(loci[: len(loci) // 2]), _joint(loci[len(loci) // 2 :])
+    first, rest = joint(loci[: len(loci) // 2]), joint(loci[len(loci) // 2 :])
     return (first[:, None] * rest[None]).reshape(len(first) * len(rest), -1)
 
 

@@ -1,16 +1,25 @@
-"""One generation: selection, mutation and Wright's equation."""
+"""One generation: selection, mutation, Wright's equation and the finite populations."""
 
 from .base import Model, State
-from .mutation import AdditiveMutation, BayesPrior, Mutation
-from .selection import Proportionate
+from .finite import FDA, PBIL, UMDA, CompactGA, FiniteModel
+from .mutation import AdditiveMutation, BayesPrior, Margins, Mutation
+from .selection import Proportionate, Tournament, Truncation
 from .wright import Wright
 
 __all__ = [
+    "FDA",
+    "PBIL",
+    "UMDA",
     "AdditiveMutation",
     "BayesPrior",
+    "CompactGA",
+    "FiniteModel",
+    "Margins",
     "Model",
     "Mutation",
     "Proportionate",
     "State",
+    "Tournament",
+    "Truncation",
     "Wright",
 ]

@@ -2,6 +2,7 @@
 
 import abc
 import math
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Self
 
 import equinox as eqx
@@ -11,7 +12,7 @@ import numpy as np
 from jax import Array
 
 from ..landscapes.base import Landscape
-from ..landscapes.lanes import as_points, batch_shape, float_dtype, from_lanes, to_lanes
+from ..landscapes.lanes import as_points, batch_shape, cast, float_dtype, from_lanes, to_lanes
 from ..landscapes.scaled import Scaled
 
 if TYPE_CHECKING:
@@ -66,6 +67,11 @@ class Model(eqx.Module):
     @abc.abstractmethod
     def basin_plan(self, on_gpu: bool = False) -> "BasinPlan":
         """How to find the limits of this model's orbits."""
+
+    def means(self, dtype: Any) -> Callable[[Any, Array | None], Array]:
+        """A function from lanes, and the run's key, to mean fitness. Call it outside time loops."""
+        form = cast(self.landscape.prepared(), dtype)
+        return lambda lanes, key: form.lane_mean(self.freq_lanes(lanes).value())
 
     def init(self, p: Any, name: str = "p") -> State:
         alleles = self.landscape.alleles

@@ -1,10 +1,11 @@
-"""Mutation rules. Each is an affine map of the frequencies after selection."""
+"""Mutation rules. Each is an affine map of the frequencies after selection, or a floor on them."""
 
 import abc
 from typing import Any
 
 import equinox as eqx
 import jax
+import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
@@ -16,7 +17,7 @@ from ..landscapes.checks import (
     require,
     require_fractions,
 )
-from ..landscapes.lanes import Alleles, existing
+from ..landscapes.lanes import Alleles, ByAllele, existing
 
 
 class Affine(eqx.Module):
@@ -25,6 +26,23 @@ class Affine(eqx.Module):
     keep: Numbers
     gain: Numbers
     drag: Numbers | None = None
+    floor: Numbers | None = None
+    """The least frequency of each allele, which `bounded` enforces."""
+
+    @property
+    def arises(self) -> Numbers:
+        """Which alleles come back once they are lost."""
+        return self.gain != 0 if self.floor is None else (self.gain != 0) | (self.floor > 0)
+
+    def bounded(self, freq: ByAllele) -> ByAllele:
+        """Alleles below their floor are raised to it. The others pay in proportion to their excess."""
+        if self.floor is None:
+            return freq
+        excess = [jnp.maximum(p - floor, 0) for p, floor in zip(freq, self.floor, strict=True)]
+        total = sum(excess)
+        scale = (1 - self.floor.sum(0)) / jnp.where(total > 0, total, 1)
+        parts = zip(freq, self.floor, excess, strict=True)
+        return jnp.stack([jnp.where(floor > 0, floor + x * scale, p) for p, floor, x in parts])
 
     def __call__(self, selected: Array, before: Array, one: Array | float = 1.0) -> Array:
         """The mutated frequencies. `one` is a frequency of 1 in the units of the other two."""
@@ -39,6 +57,10 @@ class Affine(eqx.Module):
 class MutationRule(eqx.Module):
     @abc.abstractmethod
     def affine(self, alleles: Alleles) -> Affine: ...
+
+    def counting(self, individuals: Numbers) -> "MutationRule":
+        """This rule, in a finite population whose frequencies come from so many individuals."""
+        return self
 
 
 class Mutation(MutationRule):
@@ -69,7 +91,7 @@ class Mutation(MutationRule):
 class BayesPrior(MutationRule):
     """Equation 11: `p' = (s + gamma) / (1 + k gamma)`, with `gamma = r / size` and `k` alleles.
 
-    `size` is the number of individuals counted. An infinite population must be told it.
+    `size` is the number of individuals counted. A finite population knows it; tell an infinite one.
     """
 
     r: Numbers
@@ -82,6 +104,9 @@ class BayesPrior(MutationRule):
             require(self.r >= 0, self.r, "r", "use a prior weight of 0 or more")
         if self.size is not None and not is_traced(self.size):
             require(self.size > 0, self.size, "size", "use a positive number of individuals")
+
+    def counting(self, individuals: Numbers) -> "BayesPrior":
+        return BayesPrior(self.r, individuals) if self.size is None else self
 
     def affine(self, alleles: Alleles) -> Affine:
         if self.size is None:
@@ -108,6 +133,32 @@ class AdditiveMutation(MutationRule):
     def affine(self, alleles: Alleles) -> Affine:
         gain = _by_locus(self.rate, alleles, "rate") / (_counts(alleles) - 1)
         return Affine(np.ones(gain.shape), gain * _existing(alleles), gain * _counts(alleles))
+
+
+class Margins(MutationRule):
+    """No frequency may fall below `bound`: by default `1 / n` for `n` binary loci, at most 1/4.
+
+    With `k` alleles the default is `1 / ((k - 1) n)`, at most `1 / (2 k)`.
+    """
+
+    bound: Numbers | None
+
+    def __init__(self, bound: Any = None) -> None:
+        self.bound = None if bound is None else _as_rates(bound, "bound")
+
+    def affine(self, alleles: Alleles) -> Affine:
+        k = _counts(alleles)
+        if self.bound is None:
+            bound = 1 / np.maximum((k - 1) * len(alleles), 2 * k)
+        else:
+            bound = _by_locus(self.bound, alleles, "bound")
+        if not is_traced(bound) and np.any(bound * k > 1):
+            raise InputError(
+                f"bound is {bound.max():g}, which leaves no room for {k.max():.0f} alleles: "
+                f"use at most {1 / k.max():.4g}."
+            )
+        floor = bound * _existing(alleles)
+        return Affine(np.ones(k.shape), np.zeros(floor.shape), floor=floor)
 
 
 def as_rule(mutation: Any) -> MutationRule:

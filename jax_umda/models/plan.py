@@ -9,21 +9,26 @@ from jax import Array
 
 from ..landscapes.base import FEW_GENOTYPES, Form, Marginals
 from ..landscapes.boltzmann import Wide, WideTable
+from ..landscapes.factors import Factors
 from ..landscapes.lanes import existing, in_blocks
 from ..landscapes.pairwise import Additive, Quadratic
 from ..landscapes.scaled import Scaled
-from ..landscapes.survey import surely_not_negative, tabulated
+from ..landscapes.survey import require_not_negative, surely_not_negative, tabulated
 from ..landscapes.table import Table
 from .proof import CornerProof, DominanceProof, SlopeProof, VertexProof
+from .rank_proof import RankProof
+from .ranked import Ranked, RankedGenotypes
+from .selection import Truncation
 from .sprint import Marathon, Sprint
 from .steppers import Exact, Stepper
-from .wright import Wright, require_not_negative
+from .wright import Wright
 
 _PLAIN_RANGE = 1e30
 """The widest ratio of fitnesses for which a table is stepped in plain floats."""
 _EXACT_TABLE_UP_TO = 2**10
 _HORIZONS = {False: 512, True: 4096}
 """The generations in plain floats, without and with mutation, which prevents underflow."""
+_RANK_STRIDE = 4
 _SURVEY_WIDTH = 64
 
 
@@ -44,10 +49,25 @@ class BasinPlan(NamedTuple):
         return self.exact.proof is not None
 
     @property
+    def by_rank(self) -> bool:
+        return isinstance(self.model.form, Ranked)
+
+    @property
+    def only_corners(self) -> bool:
+        """Whether every orbit without a tie ends at a corner, as it does if W can only rise."""
+        return self.proves_corners and not self.by_rank
+
+    @property
+    def default_work(self) -> int:
+        """The generations computed for a start. Selection by rank is never weak, so needs few."""
+        return 10**5 if self.by_rank else 3 * 10**7
+
+    @property
     def periods(self) -> tuple[int, ...]:
-        """The lengths of cycle to look for. Only mutation that overshoots can make one."""
+        """The lengths of cycle to look for. Proportionate selection alone makes none."""
         mutation = self.model.mutation
-        return (1, 2, 4) if mutation.drag is not None or np.any(mutation.keep < 0) else (1,)
+        overshoots = mutation.drag is not None or np.any(mutation.keep < 0)
+        return (1, 2, 4) if overshoots or self.by_rank else (1,)
 
     def survey(self, freq: np.ndarray) -> tuple[np.ndarray, np.ndarray, Marginals]:
         """W, a number in the same order as W, and the marginals, for any number of lanes."""
@@ -55,9 +75,11 @@ class BasinPlan(NamedTuple):
 
 
 def plan_for(model: Wright, on_gpu: bool) -> BasinPlan:
-    require_not_negative(model.landscape)
     prepared = jax.device_get(_prepare(model))
-    mutates = bool(np.any(prepared.mutation.gain))
+    mutates = bool(np.any(prepared.mutation.arises))
+    if isinstance(prepared.form, Ranked):
+        return _plan_by_rank(prepared, prepared.form, mutates)
+    require_not_negative(model.landscape)
     plain, exact = _forms(prepared.form)
     couplings = None if plain is None else plain.couplings()
     idle = _idle_loci(prepared, couplings)
@@ -84,6 +106,23 @@ def plan_for(model: Wright, on_gpu: bool) -> BasinPlan:
             Marathon(*parts(plain), 64, None, mutates, hidden, fused=fused),
         )
     return BasinPlan(prepared, fast, Exact(*parts(exact), 16), mutates, idle)
+
+
+def _plan_by_rank(model: Wright, form: Ranked, mutates: bool) -> BasinPlan:
+    growth, alleles = float(form.selection.growth), existing(form.alleles)
+    if growth == 1 and not mutates:  # Nothing moves, just as on a flat landscape.
+        mean = _survey_of(form, (alleles / alleles.sum(0))[..., None])[0][0]
+        tables = [np.full(k, mean / form.n_loci) for k in form.alleles]
+        flat = Factors(form.n_loci, np.arange(form.n_loci)[:, None], tables)
+        return plan_for(Wright(flat, selection=Truncation()), False)
+    proof = None if mutates else RankProof(form)
+    fast: tuple[Stepper, ...] = ()
+    if isinstance(form, RankedGenotypes) and max(form.alleles) == 2:
+        safe = int(np.clip(200 / np.log10(max(growth, 2)), _RANK_STRIDE, 64))
+        horizon, stride = (_HORIZONS[True], 16) if mutates else (safe, _RANK_STRIDE)
+        fast = (Sprint(model, proof, stride, horizon, mutates, may_vanish=not mutates),)
+    idle = _idle_loci(model, form.couplings())
+    return BasinPlan(model, fast, Exact(model, proof, 2 * _RANK_STRIDE), mutates, idle)
 
 
 def _stride(form: Form, mutates: bool, on_gpu: bool) -> int:

@@ -24,9 +24,19 @@ _NARROWEST = 1e-6
 """A box is at least this wide, so that differences along its edges stand above rounding."""
 
 
-class CornerProof(eqx.Module):
+class Proof(eqx.Module):
     """Each test gives the corner's alleles as `(n, lanes)` floats, with NaN where it fails."""
 
+    @abc.abstractmethod
+    def strict(self, freq: Scaled) -> Array:
+        """The cheap test, which is blind to plateaus."""
+
+    @abc.abstractmethod
+    def weak(self, freq: Scaled) -> Array:
+        """The test for alleles that may be equally fit. The corner may be one of a plateau."""
+
+
+class CornerProof(Proof):
     form: eqx.AbstractVar[Form]
     idle: eqx.AbstractVar[Numbers]
     """The loci that never affect fitness."""
@@ -41,7 +51,6 @@ class CornerProof(eqx.Module):
         """
 
     def strict(self, freq: Scaled) -> Array:
-        """The cheap test, which is blind to plateaus."""
         here = self.form.marginals_at(freq)
         present = [allele.mantissa > 0 for allele in freq.alleles()]
         winner = _fittest(here, present)
@@ -53,14 +62,13 @@ class CornerProof(eqx.Module):
         return jnp.where(self.idle[:, None], winner, _only_if(beaten, winner))
 
     def weak(self, freq: Scaled) -> Array:
-        """The test for alleles that may be equally fit. The corner may be one of a plateau."""
         p, present, here = freq.value(), freq.mantissa > 0, self.form.marginals_at(freq)
         score = jnp.where(present, jnp.stack(here.effects), -jnp.inf)
         top = score >= (score.max(0) - here.noise)[None]
         visible = top & (p > rounding(p.dtype))
         top = jnp.where(functools.reduce(jnp.logical_or, visible)[None], visible, top)
-        winner = _first_largest(jnp.where(top, p, -1))
-        target = _rescaled(jnp.where(top, jnp.maximum(p, rounding(p.dtype)), 0))
+        winner = first_largest(jnp.where(top, p, -1))
+        target = rescaled(jnp.where(top, jnp.maximum(p, rounding(p.dtype)), 0))
         leads = jnp.stack(self.least_leads(freq, here, winner, top, target))
         corner = _only_if((leads >= -3 * here.noise[None]) | top | ~present, winner)
 
@@ -68,7 +76,7 @@ class CornerProof(eqx.Module):
             """The top alleles must be equally fit midway, and all over the face that they span."""
             anywhere = np.random.default_rng(0).uniform(0.5, 1.5, (*p.shape[:2], 1))
             level = jnp.ones_like(top)
-            for point in ((p + target) / 2, _rescaled(top * anywhere)):
+            for point in ((p + target) / 2, rescaled(top * anywhere)):
                 there = self.form.marginals(point)
                 level &= abs(jnp.stack(_leads(there, winner))) <= there.noise[None]
             return _only_if(level | ~top, corner)
@@ -151,10 +159,10 @@ def _only_if(holds: ByAllele, corner: Array) -> Array:
 
 def _fittest(marginals: Marginals, present: ByAllele) -> Array:
     pairs = zip(present, marginals.effects, strict=True)
-    return _first_largest([jnp.where(alive, effect, -jnp.inf) for alive, effect in pairs])
+    return first_largest([jnp.where(alive, effect, -jnp.inf) for alive, effect in pairs])
 
 
-def _first_largest(scores: ByAllele) -> Array:
+def first_largest(scores: ByAllele) -> Array:
     """`argmax` over alleles, as elementwise work that fuses with its neighbours."""
     winner, largest = jnp.zeros_like(scores[0]), scores[0]
     for allele in range(1, len(scores)):
@@ -171,5 +179,5 @@ def _leads(marginals: Marginals, winner: Array) -> list[Array]:
     return [_of(winner, marginals.effects) - effect for effect in marginals.effects]
 
 
-def _rescaled(weights: Array) -> Array:
+def rescaled(weights: Array) -> Array:
     return weights / weights.sum(0, keepdims=True)

@@ -31,6 +31,8 @@ class Sprint(Stepper):
     """For short orbits: no frequency may come near underflow."""
 
     mutates: bool = eqx.field(static=True, default=False)
+    may_vanish: bool = eqx.field(static=True, default=False, kw_only=True)
+    """Whether an allele that underflows could not have grown to matter before the horizon."""
     fused: int = eqx.field(static=True, default=0, kw_only=True)
     """The generations in one GPU kernel, if the step is unrolled."""
 
@@ -45,7 +47,7 @@ class Sprint(Stepper):
             return unrolled(self._step, signed, at_once) if self.fused else self._step(signed)
 
         signed = lax.fori_loop(0, self.stride // at_once, steps, lanes.signed)
-        underflowed = (abs(signed) < _SMALLEST) & (lanes.signed != 0)
+        underflowed = (abs(signed) < _SMALLEST) & (lanes.signed != 0) & (not self.may_vanish)
         lanes = lanes._replace(signed=jnp.where(underflowed, jnp.nan, signed))
         if lanes.leader is not None:
             freq, parted = ties.retie(self.freq(lanes), lanes.leader)
@@ -65,6 +67,7 @@ class Sprint(Stepper):
         if self.mutates:
             after = [self.model.mutation.of(a)(after[a], freq[a]) for a in (0, 1)]
             sound &= (after[0] >= 0) & (after[1] >= 0)
+            after = self.model.mutation.bounded(after)
         return jnp.where(sound, _fold(after), jnp.nan)
 
     def freq(self, lanes: Minor) -> Scaled:

@@ -10,7 +10,7 @@ from jax import Array, lax
 from ..landscapes.base import rounding
 from ..landscapes.lanes import column_sums
 from ..landscapes.scaled import Scaled
-from .proof import CornerProof
+from .proof import Proof
 from .ties import own_places
 from .wright import Lanes, Wright
 
@@ -19,7 +19,7 @@ class Stepper(eqx.Module):
     """Advances a block of lanes `stride` generations at a time."""
 
     model: Wright
-    proof: CornerProof | None
+    proof: Proof | None
     stride: int = eqx.field(static=True)
     horizon: int | None = eqx.field(static=True, default=None)
     """The generation at which an orbit is left to the next stepper."""

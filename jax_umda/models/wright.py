@@ -3,18 +3,19 @@
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import equinox as eqx
+import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
 from ..landscapes import lanes as layout
-from ..landscapes.base import Form, Landscape
-from ..landscapes.checks import InputError, is_traced
+from ..landscapes.base import Form, Landscape, require_landscape
 from ..landscapes.scaled import Scaled, power_of_two
-from ..landscapes.survey import genotype_names, negative_genotype
-from . import ties
+from ..landscapes.survey import require_not_negative
+from . import proportionate, ties
 from .base import Model
 from .mutation import as_rule
-from .selection import Proportionate
+from .ranked import Ranked, RankedCounts, RankedGenotypes, ranks_by_ones
+from .selection import Proportionate, RankSelection, Selection, require_selection
 
 if TYPE_CHECKING:
     from .plan import BasinPlan
@@ -37,26 +38,29 @@ class Wright(Model):
     """
 
     landscape: Landscape
-    selection: Proportionate
+    selection: Selection
     mutation: Any
+    counts_ones: bool = eqx.field(static=True, repr=False)
+    """Whether genomes are ranked by their count of ones, and not listed."""
 
     def __init__(
-        self, landscape: Landscape, *, selection: Proportionate | None = None, mutation: Any = 0.0
+        self, landscape: Landscape, *, selection: Selection | None = None, mutation: Any = 0.0
     ) -> None:
-        if not isinstance(landscape, Landscape):
-            raise InputError(
-                f"A {type(landscape).__name__} is no landscape: wrap it in Table or from_function."
-            )
-        if not isinstance(selection, Proportionate | None):
-            raise InputError(f"selection is {selection!r}: pass Proportionate().")
-        self.landscape = landscape
-        self.selection = selection or Proportionate()
+        self.landscape = require_landscape(landscape)
+        self.selection = require_selection(Proportionate() if selection is None else selection)
         self.mutation = as_rule(mutation)
         self.mutation.affine(landscape.alleles)
-        require_not_negative(landscape)
+        by_rank = isinstance(self.selection, RankSelection)
+        self.counts_ones = by_rank and ranks_by_ones(landscape)
+        if not by_rank:
+            require_not_negative(landscape)
 
     def prepared(self, dtype: Any) -> Self:
-        parts = self.landscape.prepared(), self.mutation.affine(self.landscape.alleles)
+        form = self.landscape.prepared()
+        if isinstance(self.selection, RankSelection):
+            kind = RankedCounts if self.counts_ones else RankedGenotypes
+            form = kind(form, self.selection, kind.levels_of(self.landscape))
+        parts = form, self.mutation.affine(self.landscape.alleles)
         return layout.cast(eqx.tree_at(lambda m: (m.landscape, m.mutation), self, parts), dtype)
 
     @property
@@ -65,13 +69,13 @@ class Wright(Model):
 
     def init_lanes(self, freq: Scaled) -> Lanes:
         def response(probe: Array) -> ties.Key:
-            marginals = self.form.marginals(probe)
+            marginals = self.form.tie_marginals(probe)
             effects = jnp.stack(marginals.effects)
             return effects - (probe * effects).sum(0, keepdims=True), marginals.noise
 
-        keep, gain = lax.stop_gradient((self.mutation.keep, self.mutation.gain))
-        absent = (freq.mantissa == 0) & (gain == 0)
-        return Lanes(freq, ties.find_leaders(freq, absent, (keep, gain), response))
+        absent = (freq.mantissa == 0) & ~self.mutation.arises
+        rates = lax.stop_gradient(jax.tree.leaves(self.mutation))
+        return Lanes(freq, ties.find_leaders(freq, absent, rates, response))
 
     def step_lanes(self, lanes: Lanes, key: Array | None = None) -> Lanes:
         def keep_ties(freq: Scaled, leader: Array) -> tuple[Scaled, Array]:
@@ -85,10 +89,15 @@ class Wright(Model):
 
     def next_freq(self, freq: Scaled) -> Scaled:
         """One generation, with no regard to ties."""
-        selected = self.selection.select(self.form, freq)
-        exponent = jnp.where(self.mutation.gain != 0, 0, selected.exponent)
+        form = self.form
+        weighted = (
+            form.weighted(freq) if isinstance(form, Ranked) else proportionate.weighted(form, freq)
+        )
+        selected = weighted.over(weighted.total(0))
+        exponent = jnp.where(self.mutation.arises, 0, selected.exponent)
         mantissas = selected.mantissa_at(exponent), freq.mantissa_at(exponent)
-        return Scaled(self.mutation(*mantissas, one=power_of_two(-exponent)), exponent)
+        mutated = self.mutation(*mantissas, one=power_of_two(-exponent))
+        return Scaled(self.mutation.bounded(mutated), exponent)
 
     def freq_lanes(self, lanes: Lanes) -> Scaled:
         return lanes.freq
@@ -97,13 +106,3 @@ class Wright(Model):
         from .plan import plan_for  # The plan is built from this module's model.
 
         return plan_for(self, on_gpu)
-
-
-def require_not_negative(landscape: Landscape) -> None:
-    found = None if is_traced(landscape) else negative_genotype(landscape)
-    if found:
-        raise InputError(
-            f"Genotype {genotype_names(found[0])} has the negative fitness {found[1]:.6g}, which "
-            "proportionate selection cannot use: add a constant to every fitness, or wrap the "
-            "landscape in Boltzmann."
-        )

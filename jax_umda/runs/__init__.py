@@ -1,5 +1,7 @@
 """The time loops."""
 
+from .optimize import Found, optimize
+from .search import Search
 from .simulate import Run, simulate
 
-__all__ = ["Run", "simulate"]
+__all__ = ["Found", "Run", "Search", "optimize", "simulate"]

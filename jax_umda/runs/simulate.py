@@ -48,6 +48,7 @@ def simulate(
 ) -> Run:
     """Take `steps` generations from `p0`, recording the start and each `every`-th after it.
 
+    A finite population needs a `key`, and each start of a batch is an independent run.
     `p0` is a point, a batch of points, or the `state` of an earlier run. An orbit is NaN from the
     step at which W is zero or a marginal fitness is negative. Works under `jit`, `vmap` and `grad`.
     Outside them, `progress` is called now and then with the steps done and their total.
@@ -61,11 +62,8 @@ def simulate(
     steps, every = as_count(steps, "steps", least=0, most=2**31 - 1), as_count(every, "every")
     state = p0 if isinstance(p0, State) else model.init(p0, "p0")
     size = sum(leaf.size for leaf in jax.tree.leaves(state))
-    if not is_traced((model, state, key)) and (steps // every + 1) * size > _MAX_RECORDED:
-        raise InputError(
-            f"{steps // every + 1:,} records of this batch would not fit in memory: "
-            "raise every, or take fewer steps or starts."
-        )
+    if not is_traced((model, state, key)):
+        require_recordable(steps // every + 1, size)
     if progress is None:
         return _simulate(model, state, key, steps, every)
     leg = every * max(1, _LEG_WORK // ((size + _STEP_COST) * every))
@@ -91,6 +89,14 @@ def _joined(legs: list[Run]) -> Run:
     return Run(p, fitness, times, legs[-1].state)
 
 
+def require_recordable(records: int, size: int) -> None:
+    if records * size > _MAX_RECORDED:
+        raise InputError(
+            f"{records:,} records of this batch would not fit in memory: "
+            "record less often, or take fewer steps or starts."
+        )
+
+
 def require_model(model: Any) -> None:
     if not isinstance(model, Model):
         raise InputError(f"A {type(model).__name__} is no model: pass one, such as Wright(land).")
@@ -98,15 +104,14 @@ def require_model(model: Any) -> None:
 
 @eqx.filter_jit
 def _simulate(model: Model, state: State, key: Array | None, steps: int, every: int) -> Run:
-    model = model.prepared(state_dtype(state))
-    form, batch = model.landscape.prepared(), state.generation.shape
+    dtype, batch = state_dtype(state), state.generation.shape
+    model, means = model.prepared(dtype), model.means(dtype)
 
     def advance(lanes: Any, count: int) -> Any:
         return lax.scan(lambda now, _: (model.step_lanes(now, key), None), lanes, length=count)[0]
 
     def observe(lanes: Any) -> tuple[Array, Array]:
-        freq = model.freq_lanes(lanes).value()
-        return from_lanes(freq), form.lane_mean(freq)
+        return from_lanes(model.freq_lanes(lanes).value()), means(lanes, key)
 
     def record(lanes: Any, _: None) -> tuple[Any, tuple[Array, Array]]:
         lanes = advance(lanes, every)

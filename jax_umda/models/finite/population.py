@@ -1,0 +1,90 @@
+"""One generation's genomes: listed, or packed with 32 individuals in each word."""
+
+import abc
+
+import equinox as eqx
+import jax.numpy as jnp
+import numpy as np
+from jax import Array, lax
+
+from ...landscapes.base import Landscape
+from ...landscapes.lanes import one_hot
+from .bits import bernoulli_words
+from .stream import Stream
+
+_PACK_FROM_INDIVIDUALS, _PACK_FROM_BITS = 12, 2048
+_BITS = np.arange(32, dtype=np.uint32)
+
+
+class Population(eqx.Module):
+    @abc.abstractmethod
+    def genomes(self) -> Array:
+        """The alleles, with a column for each individual."""
+
+    @abc.abstractmethod
+    def genome(self, individual: Array) -> Array: ...
+
+    @abc.abstractmethod
+    def scores(self, landscape: Landscape) -> Array: ...
+
+    @abc.abstractmethod
+    def tally(self, copies: Array, most: int, k: int) -> Array:
+        """The `(k, n)` allele counts, given the copies of each individual, which are at `most` that."""
+
+
+class Listed(Population):
+    alleles: Array
+
+    def genomes(self) -> Array:
+        return self.alleles
+
+    def genome(self, individual: Array) -> Array:
+        return self.alleles[:, individual]
+
+    def scores(self, landscape: Landscape) -> Array:
+        return landscape.scores(self.alleles)
+
+    def tally(self, copies: Array, most: int, k: int) -> Array:
+        return jnp.where(one_hot(self.alleles, k), copies[None, None], 0).sum(2, dtype=np.int32)
+
+
+class Packed(Population):
+    words: Array
+    size: int = eqx.field(static=True)
+
+    def genomes(self) -> Array:
+        return _unpacked(self.words)[:, : self.size]
+
+    def genome(self, individual: Array) -> Array:
+        return (self.words[:, individual >> 5] >> (individual & 31).astype(np.uint32) & 1).astype(
+            np.int32
+        )
+
+    def scores(self, landscape: Landscape) -> Array:
+        return landscape.scores(_unpacked(self.words))[: self.size]
+
+    def tally(self, copies: Array, most: int, k: int) -> Array:
+        padded = jnp.pad(copies, (0, -self.size % 32)).astype(np.uint32).reshape(1, -1, 32)
+        digits = _BITS[: most.bit_length(), None, None]
+        masks = ((padded >> digits & 1) << _BITS[None, None]).sum(2, dtype=np.uint32)
+        found = lax.population_count(self.words[:, None] & masks[None]) << digits[None, ..., 0]
+        ones = found.sum((1, 2), dtype=np.uint32).astype(np.int32)
+        return jnp.stack([copies.sum(dtype=np.int32) - ones, ones])
+
+
+def independent_loci(stream: Stream, freq: Array, size: int) -> Population:
+    """`size` genomes, each of whose loci is drawn from its column of `freq`."""
+    k, n = freq.shape
+    if k > 2:
+        odds = freq[..., None] / stream.waits(freq.dtype, k, n, size)
+        return Listed(lax.argmax(odds, 0, np.int32))
+    rarer, zero_is_rarer = jnp.minimum(*freq), (freq[0] < freq[1])[:, None]
+    if size < _PACK_FROM_INDIVIDUALS or n * size < _PACK_FROM_BITS:
+        hits = stream.uniform(freq.dtype, n, size) < rarer[:, None]
+        return Listed(lax.optimization_barrier((hits ^ zero_is_rarer).astype(np.int32)))
+    words = bernoulli_words(stream, rarer, -(-size // 32))
+    return Packed(lax.optimization_barrier(jnp.where(zero_is_rarer, ~words, words)), size)
+
+
+def _unpacked(words: Array) -> Array:
+    return (words[..., None] >> _BITS[None, None] & 1).astype(np.int32).reshape(len(words), -1)

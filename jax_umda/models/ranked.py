@@ -1,0 +1,170 @@
+"""Selection by rank in an infinite population.
+
+It is proportionate selection on weights that the population itself decides: each outcome's weight
+follows from the share of genomes that are less fit. An outcome is a genotype, or a count of ones.
+"""
+
+import abc
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array, lax
+
+from ..landscapes.base import LISTABLE, Form, Landscape, Marginals, rounding
+from ..landscapes.boltzmann import Boltzmann, joints, table_marginals
+from ..landscapes.checks import InputError, is_traced
+from ..landscapes.counting import OnesCount
+from ..landscapes.lanes import Alleles, ByAllele
+from ..landscapes.pairwise import Additive
+from ..landscapes.scaled import Scaled
+from ..landscapes.table import Table, by_locus, joint
+from .levels import Levels
+from .proportionate import with_traces
+from .selection import RankSelection, Tournament
+
+_ALWAYS_LISTED = 2**8
+_DIRECT_UP_TO = 256
+"""Up to this many loci, counts of ones are convolved term by term, and above it by FFT."""
+
+
+class Ranked(Form):
+    """A form with W and marginals as before, whose `selected` goes by rank."""
+
+    form: Form
+    selection: RankSelection
+    levels: Levels
+
+    @staticmethod
+    @abc.abstractmethod
+    def levels_of(landscape: Landscape) -> Levels: ...
+
+    @abc.abstractmethod
+    def masses(self, freq: ByAllele) -> Array:
+        """The probability of each outcome, in each lane."""
+
+    @abc.abstractmethod
+    def weighted(self, freq: Scaled) -> Scaled:
+        """The frequencies after selection, up to a factor."""
+
+    @property
+    def n_loci(self) -> int:
+        return self.form.n_loci
+
+    @property
+    def alleles(self) -> Alleles:
+        return self.form.alleles
+
+    def lane_mean(self, freq: ByAllele) -> Array:
+        return self.form.lane_mean(freq)
+
+    def lane_fitness(self, freq: Array) -> tuple[Array, Array]:
+        return self.form.lane_fitness(freq)
+
+    def marginals(self, freq: ByAllele) -> Marginals:
+        return self.form.marginals(freq)
+
+    def couplings(self) -> np.ndarray | None:
+        return self.form.couplings()
+
+    def by_allele(self, freq: ByAllele, values: Array | None = None) -> Array:
+        """The mean, over each allele's carriers, of a value for each outcome: by default its weight."""
+        masses, pull_back = jax.vjp(self.masses, tuple(freq))
+        if values is None:
+            values = self.selection.weight(*self.levels.shares(masses))
+        return jnp.stack(pull_back(jnp.broadcast_to(values, masses.shape).astype(masses.dtype))[0])
+
+    def selected(self, freq: ByAllele) -> tuple[ByAllele, Array]:
+        weighted = [p * weight for p, weight in zip(freq, self.by_allele(freq), strict=True)]
+        scale = 1 / sum(weighted)
+        return [x * scale for x in weighted], scale > 0
+
+    def tie_marginals(self, freq: Array) -> Marginals:
+        effects = self.by_allele(freq, 2 + jnp.sin(self.levels.first[:, None].astype(freq.dtype)))
+        noise = rounding(freq.dtype) * self.n_loci * effects.max(0)
+        return Marginals((freq * effects).sum(0)[0], tuple(effects), None, noise)
+
+
+class RankedGenotypes(Ranked):
+    @staticmethod
+    def levels_of(landscape: Landscape) -> Levels:
+        inner, sign = _unwrapped(landscape)
+        values = sign * inner.values().ravel()
+        return Levels.of(values, 0.0 if isinstance(inner, Table) else abs(values).max())
+
+    @property
+    def lane_size(self) -> int:
+        return self.n_genotypes
+
+    def masses(self, freq: ByAllele) -> Array:
+        return joint(by_locus(freq, self.alleles))
+
+    def weighted(self, freq: Scaled) -> Scaled:
+        masses = joints(self.alleles, freq)[-1].part((slice(None), 0))
+        weights = self.selection.weight(*self.levels.shares(masses))
+        return freq.times(table_marginals(weights, self.alleles, freq))
+
+
+class RankedCounts(Ranked):
+    @staticmethod
+    def levels_of(landscape: Landscape) -> Levels:
+        inner, sign = _unwrapped(landscape)
+        if isinstance(inner, OnesCount):
+            return Levels.of(sign * inner.by_count)
+        assert isinstance(inner, Additive)
+        return Levels.of(sign * jnp.sign(inner.linear[0]) * jnp.arange(inner.n_loci + 1))
+
+    @property
+    def lane_size(self) -> int:
+        return self.n_loci * min(self.n_loci, _DIRECT_UP_TO)
+
+    def masses(self, freq: ByAllele) -> Array:
+        loci = jnp.stack(tuple(freq), 1)
+        if self.n_loci <= _DIRECT_UP_TO:
+            none = jnp.zeros((self.n_loci + 1, loci.shape[-1]), loci.dtype).at[0].set(1)
+            return lax.scan(lambda x, p: (p[:1] * x + p[1:] * jnp.roll(x, 1, 0), None), none, loci)[
+                0
+            ]
+        counts = jnp.moveaxis(loci, -1, 0)
+        while (groups := counts.shape[1]) > 1:  # Convolve neighbouring groups of loci.
+            if groups % 2:
+                counts = jnp.pad(counts, ((0, 0), (0, 1), (0, 0))).at[:, -1, 0].set(1)
+            length = 2 * counts.shape[-1] - 1
+            spectra = jnp.fft.rfft(counts, size := 1 << length.bit_length())
+            counts = jnp.fft.irfft(spectra[:, ::2] * spectra[:, 1::2], size)[..., :length]
+        return counts[:, 0, : self.n_loci + 1].T
+
+    def by_allele(self, freq: ByAllele, values: Array | None = None) -> Array:
+        means = super().by_allele(freq, values)
+        if self.n_loci <= _DIRECT_UP_TO:
+            return means
+        noise = lax.stop_gradient(jnp.where(means < rounding(means.dtype), means, 0))
+        return means - noise
+
+    def weighted(self, freq: Scaled) -> Scaled:
+        weights = self.by_allele(freq.value())
+        product = freq._replace(mantissa=freq.mantissa * weights)
+        if not isinstance(self.selection, Tournament):  # Only truncation truly removes an allele.
+            return product
+        return with_traces(product, (freq.mantissa > 0) & (weights <= 0), 1.0)
+
+
+def ranks_by_ones(landscape: Landscape) -> bool:
+    """Whether to rank by the count of ones, and not list genotypes. Refuses if neither will do."""
+    inner, _ = _unwrapped(landscape)
+    equal = isinstance(inner, Additive) and not is_traced(inner.linear) and not np.ptp(inner.linear)
+    if (equal or isinstance(inner, OnesCount)) and landscape.n_genotypes > _ALWAYS_LISTED:
+        return True
+    if landscape.n_genotypes > LISTABLE:
+        raise InputError(
+            f"This landscape has {landscape.n_loci} loci and more than {LISTABLE:,} genotypes, "
+            "too many to rank in an infinite population: use UMDA, or a OnesCount landscape."
+        )
+    return False
+
+
+def _unwrapped(landscape: Landscape) -> tuple[Landscape, Array | float]:
+    """A landscape and a sign that order genomes in the same way, without overflow."""
+    if isinstance(landscape, Boltzmann):
+        return landscape.landscape, jnp.sign(landscape.beta)
+    return landscape, 1.0
