@@ -1,12 +1,15 @@
 from . import basins as basins
 from . import landscapes as landscapes
 from . import plots as plots
+from . import theory as theory
 from .basins import Attractors as Attractors
 from .basins import BasinMap as BasinMap
+from .basins import FixationMap as FixationMap
 from .basins import Grid as Grid
 from .basins import Label as Label
 from .basins import Sobol as Sobol
 from .basins import basin_map as basin_map
+from .basins import fixation_map as fixation_map
 from .landscapes import Additive as Additive
 from .landscapes import BlackBox as BlackBox
 from .landscapes import Boltzmann as Boltzmann

@@ -158,7 +158,7 @@ def test_an_invalid_start_spoils_only_its_own_orbit():
         (lambda: ju.simulate(WRIGHT, P, 1), r"such as Wright\(land\)"),
         (lambda: ju.simulate(ju.Wright(WRIGHT), [0, 0, 1.5, 0], 1), r"p0\[2\] is 1.5"),
         (lambda: ju.simulate(ju.Wright(WRIGHT), P, -1), "steps is -1"),
-        (lambda: ju.simulate(ju.Wright(WRIGHT), np.ones((10**4, 4)), 10**9), "raise every"),
+        (lambda: ju.simulate(ju.Wright(WRIGHT), np.ones((10**4, 4)), 10**9), "record less often"),
         (lambda: ju.Wright(ju.Table([1, 2, 3]))([[0.5, 0.2, 0.2]]), "add up to 1"),
     ],
 )

@@ -12,7 +12,7 @@ import numpy as np
 from ..landscapes.checks import InputError, as_count, is_traced
 from ..models.base import Model
 from ..runs.simulate import require_model
-from ..runs.workers import in_threads
+from ..runs.workers import default_device, in_threads
 from .labelling import MAX_STEPS, Labeller
 from .ranking import Label, rank
 from .result import BasinMap
@@ -61,7 +61,7 @@ def basin_map(
         )
 
     with jax.enable_x64(True):
-        device = jax.device_put(0.0).device
+        device = default_device()
         plan, sizes = model.basin_plan(device.platform != "cpu"), Sizes.on(device)
         capacity = sizes.capacity(plan.model.form)
         size = _tile_size(total, capacity, sizes.width(plan.model.form), sizes.workers)

@@ -2,7 +2,6 @@
 
 import enum
 import math
-import statistics
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +10,7 @@ from ..equilibria import plateaus
 from ..equilibria.regions import MARGINAL, eigenvalues
 from ..landscapes.lanes import from_lanes, one_hot
 from ..models.plan import BasinPlan
+from ..theory.intervals import wilson
 from .attractors import Attractors
 from .catalogue import Catalogue
 from .record import FIRST_LIMIT, Verdict
@@ -71,7 +71,7 @@ def rank(catalogue: Catalogue, counts: np.ndarray, sampled: bool) -> tuple[Attra
         period=limits.period,
         count=count,
         fraction=count / counts.sum(),
-        interval=_wilson(count, int(counts.sum())) if sampled else None,
+        interval=wilson(count / counts.sum(), int(counts.sum())) if sampled else None,
         anchor=limits.anchor,
         plan=plan,
     )
@@ -116,12 +116,3 @@ def _levels(rank: np.ndarray) -> np.ndarray:
     levels = np.zeros(len(rank), int)
     levels[order[1:]] = np.cumsum(-np.diff(rank[order]) > 1e-13 * abs(rank[order[1:]]))
     return levels
-
-
-def _wilson(count: np.ndarray, total: int) -> np.ndarray:
-    """Wilson's interval. It is made for independent draws, so for Sobol points it is cautious."""
-    z = statistics.NormalDist().inv_cdf(0.975)
-    half = z * np.sqrt(count * (1 - count / total) + z**2 / 4)
-    return (count + z**2 / 2 + np.array([[-1], [1]]) * half).T.clip(0, total + z**2) / (
-        total + z**2
-    )

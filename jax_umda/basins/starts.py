@@ -62,7 +62,7 @@ def as_starts(starts: Any, alleles: Alleles) -> Starts:
         return starts
     points = as_points(starts, alleles, "starts")
     if not isinstance(points, np.ndarray):
-        raise InputError("basin_map cannot be traced: call it outside jit, vmap and grad.")
+        raise InputError("The starts cannot be traced: make the map outside jit, vmap and grad.")
     if not points.size:
         raise InputError("starts is empty: give at least one point.")
     return Points(points)

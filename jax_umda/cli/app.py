@@ -11,6 +11,7 @@ import typer
 import jax_umda as ju
 
 from .basins import basins
+from .optimize import optimize
 from .simulate import simulate
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
@@ -30,7 +31,7 @@ def _about(
         bool, typer.Option("--version", callback=_print_version, help="Print the version.")
     ] = False,
 ) -> None:
-    """Wright's equation and its attractor basins. Loci count from 1."""
+    """Wright's equation, UMDA, and their attractor basins. Loci count from 1."""
 
 
 def _command(function: Callable[..., None]) -> None:
@@ -73,7 +74,7 @@ def _configure_jax() -> None:
         jax.config.update("jax_compilation_cache_dir", platformdirs.user_cache_dir("jax-umda"))
 
 
-for _function in (basins, simulate):
+for _function in (basins, simulate, optimize):
     _command(_function)
 
 

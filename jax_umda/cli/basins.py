@@ -4,20 +4,31 @@ from typing import Annotated, Any
 
 import jax_umda as ju
 
+from .fixation import REPLICATES, report_fixation
 from .landscape_options import LandscapeOptions
 from .model_options import ModelOptions
-from .output import OutputOptions, point_text, print_json, print_table, progress_bar, rows_of
-from .parsing import blame, option
+from .mutation_options import MutationOptions
+from .output import (
+    OutputOptions,
+    commonest,
+    counted,
+    point_text,
+    print_json,
+    print_table,
+    progress_bar,
+    rows_of,
+)
+from .parsing import at_most_one, blame, option
 from .start_options import StartOptions
 
 _FIELDS = ("point", "genotype", "kind", "fitness", "eigenvalues", "period", "count", "fraction")
-_ROWS_SHOWN = 20
 
 
 def basins(
     landscape_options: LandscapeOptions,
     start_options: StartOptions,
     model_options: ModelOptions,
+    mutation_options: MutationOptions,
     output: OutputOptions,
     shade: Annotated[
         bool,
@@ -29,17 +40,30 @@ def basins(
     max_steps: Annotated[
         int | None, option("Leave a start unfinished after this many.", "Starts", "COUNT")
     ] = None,
+    replicates: Annotated[
+        int | None,
+        option(
+            f"A finite population's runs from each; {REPLICATES} if not given.", "Starts", "COUNT"
+        ),
+    ] = None,
 ) -> None:
-    """Find the attractors, and which starts lead to each."""
+    """Find the attractors, and which starts lead to each. With --population, the odds of fixing."""
     land = landscape_options.build()
-    model, starts = model_options.build(land), start_options.build(land)
+    model = model_options.build(land, mutation_options, default_mutation=0.0)
+    starts = start_options.build(model)
+    if max_steps is not None:
+        with blame("--max-steps", max_steps):
+            max_steps = ju.basins.as_max_steps(max_steps)
+    if isinstance(model, ju.FiniteModel):
+        at_most_one(population=model.population, shade=shade or None, flow=flow or None)
+        report_fixation(model, starts, start_options.seed, replicates, max_steps, output)
+        return
+    if replicates is not None:
+        raise ju.InputError("--replicates needs a finite population: give --population.")
     axes = len(starts.shape(land.alleles)) if isinstance(starts, ju.Grid) else 0
     pictured = output.plot is not None and axes in (1, 2)
     if (shade and not pictured) or (flow and not (pictured and axes == 2)):
         raise ju.InputError("--shade and --flow change a picture: give --plot and two of --axis.")
-    if max_steps is not None:
-        with blame("--max-steps", max_steps):
-            max_steps = ju.basins.as_max_steps(max_steps)
     with progress_bar("starts") as progress:
         found = ju.basin_map(
             model, starts, max_steps=max_steps, shares_only=not pictured, progress=progress
@@ -58,9 +82,7 @@ def _record(found: "ju.BasinMap") -> dict[str, Any]:
 
 def _print_summary(found: "ju.BasinMap") -> None:
     every = found.attractors
-    commonest = (-every.count).argsort(kind="stable")[:_ROWS_SHOWN]
-    commonest.sort()
-    shown = every[commonest]
+    shown = every[commonest(every.count)]
     columns = {
         "genotype": shown.genotype.tolist(),
         "kind": shown.kind.tolist(),
@@ -73,8 +95,8 @@ def _print_summary(found: "ju.BasinMap") -> None:
     if ((shown.point > 0) & (shown.point < 1)).any():
         columns["point"] = [point_text(point) for point in shown.point]
 
-    plural = "" if len(every) == 1 else "s"
-    print(f"{len(every):,} attractor{plural} from {found.count:,} starts, on {found.device}\n")
+    starts = counted(found.count, "start")
+    print(f"{counted(len(every), 'attractor')} from {starts}, on {found.device}\n")
     numeric = "fitness", "share", "95% interval", "top |eigenvalue|"
     print_table(list(columns), zip(*columns.values(), strict=True), numeric)
     if len(every) > len(shown):

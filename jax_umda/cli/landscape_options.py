@@ -1,14 +1,13 @@
 """The options that choose a landscape."""
 
 import dataclasses
-import inspect
 from typing import Annotated
 
 import typer
 
 import jax_umda as ju
 
-from .parsing import blame, numbers, option
+from .parsing import blame, choice, option
 
 BUILT_IN = (
     *("wright", "onemax:N", "leading-ones:N", "binval:N", "jump:N,K", "traps:N,K", "nk:N,K,SEED"),
@@ -36,14 +35,7 @@ class LandscapeOptions:
 
 
 def _built_in(text: str) -> "ju.Landscape":
-    name, _, arguments = text.lower().replace("_", "-").partition(":")
-    usage = next((usage for usage in BUILT_IN if usage.partition(":")[0] == name), None)
-    if usage is None:
-        raise ju.InputError(f"it is unknown: choose from {', '.join(BUILT_IN)}.")
-    make = getattr(ju.landscapes, name.replace("-", "_"))
-    values = numbers(arguments) if arguments else []
-    try:
-        inspect.signature(make).bind(*values)
-    except TypeError:
-        raise ju.InputError(f"it has the wrong count of numbers: write {usage}.") from None
-    return make(*values)
+    name, values = choice(text, BUILT_IN)
+    if not values and name not in BUILT_IN:
+        raise ju.InputError(f"it needs a size: write {name}:N.")
+    return getattr(ju.landscapes, name.replace("-", "_"))(*values)

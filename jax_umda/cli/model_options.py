@@ -5,51 +5,89 @@ from typing import Annotated, Any
 
 import jax_umda as ju
 
-from .parsing import at_most_one, blame, one_or_many, option
+from .mutation_options import MutationOptions
+from .parsing import blame, choice, option
 
-_PANEL = "Mutation"
+_PANEL = "Model"
+_SELECTIONS = "proportionate", "tournament:SIZE", "truncation:FRACTION"
+_ALGORITHMS = "umda", "pbil:RATE", "cga:SIZE", "fda"
 
 
 @dataclasses.dataclass
 class ModelOptions:
-    mutation: Annotated[
-        str | None, option("The flip rate after selection, or one for each locus.", _PANEL, "RATE")
+    selection: Annotated[
+        str | None,
+        option(
+            f"One of {', '.join(_SELECTIONS)}. If not given, an infinite population has "
+            "proportionate selection, and a finite one truncation:0.5.",
+            _PANEL,
+            "SCHEME",
+        ),
     ] = None
-    back: Annotated[
-        str | None, option("The rate from 1 to 0, if it differs from --mutation.", _PANEL, "RATE")
+    population: Annotated[
+        int | None, option("The size of a finite population.", _PANEL, "COUNT")
     ] = None
-    prior: Annotated[float | None, option("The Bayes prior of equation 11.", _PANEL, "R")] = None
-    prior_size: Annotated[
-        float | None, option("The individuals that --prior is weighed against.", _PANEL, "N")
+    selected: Annotated[
+        int | None, option("How many of --population are selected.", _PANEL, "COUNT")
     ] = None
-    additive_mutation: Annotated[
-        str | None, option("The rate of equation 7, as printed.", _PANEL, "RATE")
+    algorithm: Annotated[
+        str | None, option(f"The finite model: {', '.join(_ALGORITHMS)}.", _PANEL, "NAME")
     ] = None
 
-    def build(self, land: "ju.Landscape") -> "ju.Model":
-        return ju.Wright(land, mutation=self._rule(land))
+    def build(
+        self, land: "ju.Landscape", mutation: MutationOptions, default_mutation: Any = None
+    ) -> "ju.Model":
+        """Wright's equation, unless an option speaks of a finite population."""
+        if (self.population, self.selected, self.algorithm) != (None, None, None):
+            return self.finite(land, mutation, default_mutation)
+        rule = mutation.build(land, finite=False)
+        return ju.Wright(land, selection=self._selection("proportionate"), mutation=rule or 0.0)
 
-    def _rule(self, land: "ju.Landscape") -> Any:
-        flips = self.mutation or self.back
-        at_most_one(mutation=flips, prior=self.prior, additive_mutation=self.additive_mutation)
-        if (self.prior is None) != (self.prior_size is None):
-            raise ju.InputError(
-                "--prior and --prior-size go together: give both, as in 20 and 1000."
-            )
-        if self.prior is not None:
-            with blame("--prior", f"{self.prior:g} --prior-size {self.prior_size:g}"):
-                return ju.BayesPrior(self.prior, self.prior_size)
-        if self.additive_mutation is not None:
-            with blame("--additive-mutation", self.additive_mutation):
-                return _fitting(ju.AdditiveMutation(one_or_many(self.additive_mutation)), land)
-        with blame("--mutation", self.mutation):
-            rule = _fitting(ju.Mutation(one_or_many(self.mutation or "0")), land)
-        if self.back is None:
-            return rule
-        with blame("--back", self.back):
-            return _fitting(ju.Mutation(rule.rate, one_or_many(self.back)), land)
+    def finite(
+        self, land: "ju.Landscape", mutation: MutationOptions, default_mutation: Any = None
+    ) -> "ju.FiniteModel":
+        rule = mutation.build(land, finite=True) or default_mutation
+        selection = self._selection("truncation")
+        given = [f"--{name} {x}" for name, x in vars(self).items() if x is not None]
+        with blame(*" ".join(given or ["The model"]).split(" ", 1)):
+            name, values = choice(self.algorithm or "umda", _ALGORITHMS)
+            if name != "cga":
+                kind = getattr(ju, name.upper())
+                rate = {"rate": values[0]} if values else {}
+                return kind(land, self.population, selection=selection, mutation=rule, **rate)
+            if len(given) > 1 or not values:
+                raise ju.InputError("it always compares two genomes: give only cga:SIZE.")
+            return ju.CompactGA(land, values[0], mutation=rule)
+
+    def _selection(self, default: str) -> Any:
+        with blame("--selection", self.selection):
+            name, values = choice(self.selection or default, _SELECTIONS)
+            kind = getattr(ju, name.title())
+            selection = kind(*values)
+        if self.selected is None:
+            return selection
+        with blame("--selected", self.selected):
+            if name != "truncation":
+                return kind(*values, selected=self.selected)
+            if values or not self.population:
+                raise ju.InputError("give it with --population, and without a fraction.")
+            return kind(self.selected / self.population)
 
 
-def _fitting(rule: Any, land: "ju.Landscape") -> Any:
-    rule.affine(land.alleles)
-    return rule
+def described(model: Any) -> str:
+    """A line that says what was run, since much of it may be a default."""
+    selection, rule = model.selection, model.mutation
+    scheme = type(selection).__name__.lower()
+    if isinstance(selection, ju.Tournament):
+        scheme += f"s of {selection.size}"
+    if isinstance(model, ju.FiniteModel):
+        what = f"{type(model).__name__}, {model.selected:,} of {model.population:,} by {scheme}"
+    else:
+        share = f" at {selection.fraction:g}" if isinstance(selection, ju.Truncation) else ""
+        what = f"An infinite population, {scheme}{share}"
+    if isinstance(rule, ju.BayesPrior):
+        return f"{what}, prior r = {rule.r:.4g}"
+    if isinstance(rule, ju.Margins):
+        return f"{what}, margins"
+    mutates = rule.affine(model.landscape.alleles).arises.any()
+    return f"{what}, {'with' if mutates else 'no'} mutation"

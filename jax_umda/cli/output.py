@@ -17,6 +17,7 @@ _PANEL = "Output"
 _FIGURE_FORMATS = (".png", ".pdf", ".svg", ".eps", ".jpg", ".jpeg", ".tif", ".tiff", ".webp")
 _QUIET_SECONDS = 1.0
 _LOCI_SHOWN = 8
+_ROWS_SHOWN = 20
 
 
 @dataclasses.dataclass
@@ -92,6 +93,17 @@ def print_table(
     if not console.is_terminal:
         console.width = 10**6
     console.print(table)
+
+
+def commonest(counts: Any) -> Any:
+    """The rows that a table shows, in their own order."""
+    rows = (-counts).argsort(kind="stable")[:_ROWS_SHOWN]
+    rows.sort()
+    return rows
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def point_text(point: Any) -> str:

@@ -1,7 +1,7 @@
 """Reading the values of options."""
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import typer
@@ -35,6 +35,38 @@ def one_or_many(text: str) -> float | list[float]:
     """One number for all loci, or one for each."""
     values = numbers(text)
     return values[0] if len(values) == 1 else values
+
+
+def rates(text: str, land: "ju.Landscape") -> float | list[float]:
+    """Like `one_or_many`, but one number may be divided by the loci, as in `1/n`."""
+    if text.endswith("/n") and len(values := numbers(text.removesuffix("/n"))) == 1:
+        return values[0] / land.n_loci
+    return one_or_many(text)
+
+
+def point(text: str, land: "ju.Landscape") -> Any:
+    with blame("--start", text):
+        return ju.basins.point_at(one_or_many(text), land.alleles, "p")
+
+
+def random_key(seed: int) -> Any:
+    import jax
+
+    if not 0 <= seed < 2**63:
+        raise ju.InputError(f"--seed {seed}: use a whole number from 0 to 2**63 - 1.")
+    return jax.random.key(seed)
+
+
+def choice(text: str, usages: Sequence[str]) -> tuple[str, list[float]]:
+    """The name and the numbers of a value such as `nk:20,3`, whose name one of `usages` has."""
+    name, _, arguments = text.lower().replace("_", "-").partition(":")
+    usage = next((usage for usage in usages if usage.partition(":")[0] == name), None)
+    if usage is None:
+        raise ju.InputError(f"it is unknown: choose from {', '.join(usages)}.")
+    values = numbers(arguments) if arguments else []
+    if len(values) > usage.count(":") + usage.count(","):
+        raise ju.InputError(f"it has too many numbers: write {usage}.")
+    return name, values
 
 
 def loci(text: str, land: "ju.Landscape") -> tuple[int, ...]:

@@ -1,13 +1,14 @@
 """The `simulate` command."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 import jax_umda as ju
 
 from .landscape_options import LandscapeOptions
-from .model_options import ModelOptions
+from .model_options import ModelOptions, described
+from .mutation_options import MutationOptions
 from .output import OutputOptions, plain, point_text, print_json, print_table, progress_bar
-from .parsing import blame, one_or_many, option
+from .parsing import blame, option, point, random_key
 
 _ROWS_SHOWN = 11
 
@@ -15,6 +16,7 @@ _ROWS_SHOWN = 11
 def simulate(
     landscape_options: LandscapeOptions,
     model_options: ModelOptions,
+    mutation_options: MutationOptions,
     output: OutputOptions,
     start: Annotated[
         list[str] | None,
@@ -24,28 +26,25 @@ def simulate(
     ] = None,
     steps: Annotated[int, option("The generations to take.", "Run", "COUNT")] = 100,
     every: Annotated[int, option("Record only each so many generations.", "Run", "COUNT")] = 1,
+    seed: Annotated[int, option("The seed of a finite population.", "Run", "SEED")] = 0,
 ) -> None:
     """Follow the frequencies from one or more starts."""
     import jax
 
     land = landscape_options.build()
-    model = model_options.build(land)
-    points = [_point(text, land) for text in start or ["0.5"]]
+    model, key = model_options.build(land, mutation_options), random_key(seed)
+    points = [point(text, land) for text in start or ["0.5"]]
     with blame("--steps", f"{steps} --every {every}"), progress_bar("generations") as progress:
         p0 = points[0] if len(points) == 1 else points
-        run = jax.device_get(ju.simulate(model, p0, steps, every=every, progress=progress))
+        run = jax.device_get(ju.simulate(model, p0, steps, key=key, every=every, progress=progress))
     if output.as_json:
         print_json(
             {name: plain(getattr(run, name)) for name in ("generations", "p", "mean_fitness")}
         )
     else:
+        print(f"{described(model)}\n")
         _print_summary(run, len(points))
     output.save(run.plot)
-
-
-def _point(text: str, land: "ju.Landscape") -> Any:
-    with blame("--start", text):
-        return ju.basins.point_at(one_or_many(text), land.alleles, "p")
 
 
 def _print_summary(run: "ju.Run", count: int) -> None:

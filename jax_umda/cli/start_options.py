@@ -8,7 +8,8 @@ import jax_umda as ju
 from .parsing import at_most_one, blame, loci, numbers, one_or_many, option
 
 _PANEL = "Starts"
-_SAMPLES, _CELLS = 2**16, 256
+_CELLS, _FINITE_CELLS = 256, 32
+"""The cells along an axis. A sample has as many points as a square of them."""
 
 
 @dataclasses.dataclass
@@ -26,8 +27,8 @@ class StartOptions:
     size: Annotated[
         str | None,
         option(
-            f"The cells along an axis, or along each; {_CELLS} if not given. "
-            "Without --axis, every locus that is not held is an axis.",
+            f"The cells along an axis, or along each; {_CELLS} if not given, or {_FINITE_CELLS} "
+            "with --population. Without --axis, every locus that is not held is an axis.",
             _PANEL,
             "CELLS",
         ),
@@ -37,21 +38,24 @@ class StartOptions:
     ] = None
     samples: Annotated[
         int | None,
-        option(f"Sobol points in the whole cube; {_SAMPLES} if there is no grid.", _PANEL, "COUNT"),
+        option(
+            "Sobol points in the whole cube, which is sampled if there is no grid.", _PANEL, "COUNT"
+        ),
     ] = None
     seed: Annotated[int, option("The seed of all that is random.", _PANEL, "SEED")] = 0
 
-    def build(self, land: "ju.Landscape") -> "ju.Grid | ju.Sobol":
+    def build(self, model: "ju.Model") -> "ju.Grid | ju.Sobol":
+        cells = _FINITE_CELLS if isinstance(model, ju.FiniteModel) else _CELLS
         of_grid = {name: getattr(self, name) for name in ("axis", "at", "base", "size", "window")}
         for name, value in of_grid.items():
             at_most_one(samples=self.samples, **{name: value})
         if any(value is not None for value in of_grid.values()):
-            return self._grid(land)
-        count = _SAMPLES if self.samples is None else self.samples
+            return self._grid(model.landscape, cells)
+        count = cells**2 if self.samples is None else self.samples
         with blame("--samples", f"{count} --seed {self.seed}"):
             return ju.Sobol(count, self.seed)
 
-    def _grid(self, land: "ju.Landscape") -> "ju.Grid":
+    def _grid(self, land: "ju.Landscape", cells: int) -> "ju.Grid":
         used: list[int] = []
 
         def claim(text: str) -> tuple[int, ...]:
@@ -79,8 +83,8 @@ class StartOptions:
         with blame("--window", " --window ".join(self.window or ())):
             window = [numbers(text, ":") for text in self.window or ["0:1"]]
             ju.Grid(axes, 1, base, window=window).shape(land.alleles)
-        with blame("--size", self.size or _CELLS):
-            grid = ju.Grid(axes, one_or_many(self.size or str(_CELLS)), base, window=window)
+        with blame("--size", self.size or cells):
+            grid = ju.Grid(axes, one_or_many(self.size or str(cells)), base, window=window)
             grid.shape(land.alleles)
         return grid
 

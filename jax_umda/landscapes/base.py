@@ -197,7 +197,7 @@ class Form(Landscape):
         return [p * marginal * (1 / mean) for p, marginal in zip(freq, fitness, strict=True)], sound
 
     def tie_marginals(self, freq: Array) -> Marginals:
-        """Marginals that agree, at a generic point, only for alleles that selection treats alike."""
+        """Marginals that agree at a generic point only where selection treats alleles alike."""
         return self.marginals(freq)
 
     def marginals_at(self, freq: Scaled) -> Marginals:

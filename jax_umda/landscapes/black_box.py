@@ -11,7 +11,7 @@ from .lanes import Alleles
 
 
 class BlackBox(Landscape):
-    """Only the shape of a genome, for `ask` and `tell`: `n` binary loci, or each locus's alleles."""
+    """A genome's shape alone, for `ask` and `tell`: `n` binary loci, or each locus's alleles."""
 
     allele_counts: Alleles = eqx.field(static=True)
 

@@ -126,10 +126,11 @@ class Gathered(Form):
         return sum(sums[1:], sums[0])
 
     def scores(self, genomes: Array) -> Array:
-        return sum(
+        sums = [
             column_sums(entries_at(stack, [take(genomes, loci) for loci in scopes.T]))
             for scopes, stack in zip(self.scopes, self.tables, strict=True)
-        )
+        ]
+        return sum(sums[1:], sums[0])
 
     def noise(self, mean: Array, effects: ByAllele) -> Array:
         return rounding(mean.dtype) * self.term_size[:, None]

@@ -42,7 +42,7 @@ class Levels(eqx.Module):
         return cls(order, *(jnp.empty_like(x).at[order].set(x) for x in (first, last)))
 
     def shares(self, mass: Any) -> tuple[Any, Any]:
-        """For each row of `mass`, the total of the less fit rows, and of those that are no fitter."""
+        """For each row of `mass`, the total of the less fit rows, and of those no fitter."""
         if isinstance(mass, Scaled):
             running = lax.associative_scan(operator.add, mass.part(self.order))
         elif len(mass) <= _BY_MATRIX_UP_TO and mass.dtype.kind == "f":

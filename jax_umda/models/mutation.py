@@ -35,7 +35,7 @@ class Affine(eqx.Module):
         return self.gain != 0 if self.floor is None else (self.gain != 0) | (self.floor > 0)
 
     def bounded(self, freq: ByAllele) -> ByAllele:
-        """Alleles below their floor are raised to it. The others pay in proportion to their excess."""
+        """Raise alleles to their floor. The others pay in proportion to their excess."""
         if self.floor is None:
             return freq
         excess = [jnp.maximum(p - floor, 0) for p, floor in zip(freq, self.floor, strict=True)]

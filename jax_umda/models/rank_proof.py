@@ -20,7 +20,7 @@ class RankProof(Proof):
     form: Ranked
 
     def strict(self, freq: Scaled) -> Array:
-        """For listed binary genotypes. It takes no allele for absent, since one may have underflowed."""
+        """For listed binary genotypes. No allele counts as absent: it may have underflowed."""
         q, p = (allele.value() for allele in freq.alleles())
         level = self.form.levels.first.reshape(self.form.alleles)
         is_peak = jnp.stack([level > jnp.flip(level, i) for i in range(level.ndim)]).all(0)

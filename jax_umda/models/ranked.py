@@ -68,7 +68,7 @@ class Ranked(Form):
         return self.form.couplings()
 
     def by_allele(self, freq: ByAllele, values: Array | None = None) -> Array:
-        """The mean, over each allele's carriers, of a value for each outcome: by default its weight."""
+        """The mean over each allele's carriers of their outcomes' `values`, or else weights."""
         masses, pull_back = jax.vjp(self.masses, tuple(freq))
         if values is None:
             values = self.selection.weight(*self.levels.shares(masses))
@@ -76,7 +76,7 @@ class Ranked(Form):
 
     def selected(self, freq: ByAllele) -> tuple[ByAllele, Array]:
         weighted = [p * weight for p, weight in zip(freq, self.by_allele(freq), strict=True)]
-        scale = 1 / sum(weighted)
+        scale = 1 / sum(weighted[1:], weighted[0])
         return [x * scale for x in weighted], scale > 0
 
     def tie_marginals(self, freq: Array) -> Marginals:
@@ -122,9 +122,7 @@ class RankedCounts(Ranked):
         loci = jnp.stack(tuple(freq), 1)
         if self.n_loci <= _DIRECT_UP_TO:
             none = jnp.zeros((self.n_loci + 1, loci.shape[-1]), loci.dtype).at[0].set(1)
-            return lax.scan(lambda x, p: (p[:1] * x + p[1:] * jnp.roll(x, 1, 0), None), none, loci)[
-                0
-            ]
+            return lax.scan(_with_locus, none, loci)[0]
         counts = jnp.moveaxis(loci, -1, 0)
         while (groups := counts.shape[1]) > 1:  # Convolve neighbouring groups of loci.
             if groups % 2:
@@ -147,6 +145,10 @@ class RankedCounts(Ranked):
         if not isinstance(self.selection, Tournament):  # Only truncation truly removes an allele.
             return product
         return with_traces(product, (freq.mantissa > 0) & (weights <= 0), 1.0)
+
+
+def _with_locus(counts: Array, freq: Array) -> tuple[Array, None]:
+    return freq[:1] * counts + freq[1:] * jnp.roll(counts, 1, 0), None
 
 
 def ranks_by_ones(landscape: Landscape) -> bool:

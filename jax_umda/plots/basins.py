@@ -1,37 +1,25 @@
 """Pictures of a basin map."""
 
-from typing import NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import LinearSegmentedColormap, LogNorm
 from matplotlib.figure import Figure
-from matplotlib.patches import Patch
-from matplotlib.ticker import PercentFormatter
 
 from ..basins.grid import Grid
 from ..basins.ranking import Label
 from ..basins.result import BasinMap
-from .canvas import figure_of, label_slice, new_figure, unbox
+from .canvas import figure_of, label_slice, new_figure
 from .colours import attractor_colours, ink_on
 from .landscape import plot_landscape
+from .shares import Entry, draw_legend, plot_shares, shortened
 
 _CODE_COLOURS = {Label.NOT_COMPUTED: 0.9, Label.INVALID: 0.0, Label.UNFINISHED: 1.0}
 _MOST_PIXELS = 1024
 _DARKEST = 0.35
-_LONGEST_NAME, _LONGEST_TAG = 24, 10
+_LONGEST_TAG = 10
 _TAG_CELLS = 96
-
-
-class _Entry(NamedTuple):
-    """One line of a legend, or one bar."""
-
-    name: str
-    share: float
-    colour: np.ndarray
-    fitness: float | None = None
-    interval: np.ndarray | None = None
 
 
 def plot_basins(
@@ -49,32 +37,27 @@ def plot_basins(
     entries = _entries(basins, colours, listed)
     axes = np.ndim(basins.labels)
     if not (axes == 2 or (axes == 1 and isinstance(basins.starts, Grid))):
-        figure, ax = figure_of(ax, 6.4, 1.2 + 0.35 * len(entries))
-        _draw_shares(ax, entries, basins.count)
-        return figure
+        return plot_shares(entries, f"{basins.count:,} starts", ax)
     figure, ax = figure_of(ax, 8.6, (6.0 if axes == 2 else 3.2) + 0.7 * shade)
     _draw_map(figure, ax, basins, colours, shade)
     if axes == 2:
         _tag_basins(ax, basins, colours, listed)
-    _draw_legend(ax, entries)
+    draw_legend(ax, entries)
     return figure
 
 
-def _entries(basins: BasinMap, colours: np.ndarray, listed: np.ndarray) -> list[_Entry]:
+def _entries(basins: BasinMap, colours: np.ndarray, listed: np.ndarray) -> list[Entry]:
     entries = []
     for row, found in zip(listed, basins.attractors[listed], strict=True):
-        name = found.genotype
-        if len(name) > _LONGEST_NAME:
-            name = f"{name[: _LONGEST_NAME - 9]}…{name[-8:]}"
-        name += "" if found.kind == "stable" else f" {found.kind}"
-        entries.append(_Entry(name, found.fraction, colours[row], found.fitness, found.interval))
+        name = shortened(found.genotype) + ("" if found.kind == "stable" else f" {found.kind}")
+        entries.append(Entry(name, found.fraction, colours[row], found.fitness, found.interval))
     if others := len(colours) - len(listed):
         share = np.delete(basins.attractors.fraction, listed).sum()
-        entries.append(_Entry(f"{others:,} more", share, np.full(3, 0.85)))
+        entries.append(Entry(f"{others:,} more", share, np.full(3, 0.85)))
     for code, count in ((Label.UNFINISHED, basins.unfinished), (Label.INVALID, basins.invalid)):
         if count:
             colour = np.full(3, _CODE_COLOURS[code])
-            entries.append(_Entry(code.name.lower(), count / basins.count, colour))
+            entries.append(Entry(code.name.lower(), count / basins.count, colour))
     return entries
 
 
@@ -121,40 +104,3 @@ def _tag_basins(ax: Axes, basins: BasinMap, colours: np.ndarray, listed: np.ndar
             y, x = (np.array(np.unravel_index(room.argmax(), room.shape)) + 0.5) * cell
             ink = ink_on(colours[row])
             ax.text(x, y, name, color=ink, ha="center", va="center", transform=ax.transAxes)
-
-
-def _draw_legend(ax: Axes, entries: list[_Entry]) -> None:
-    rows = [("genotype", "fitness", "share")]
-    for entry in entries:
-        fitness = "" if entry.fitness is None else f"{entry.fitness:.4g}"
-        rows.append((entry.name, fitness, _percent(entry.share)))
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = [f"{a:<{widths[0]}} {b:>{widths[1]}} {c:>{widths[2] + 1}}" for a, b, c in rows]
-    keys = [Patch(facecolor=tuple(entry.colour), edgecolor="0.3", lw=0.5) for entry in entries]
-    ax.legend(
-        [Patch(visible=False), *keys],
-        lines,
-        loc="upper left",
-        bbox_to_anchor=(1.01, 1),
-        borderaxespad=0,
-        frameon=False,
-        handlelength=1.2,
-        prop={"family": "monospace", "size": 9},
-    )
-
-
-def _draw_shares(ax: Axes, entries: list[_Entry], count: int) -> None:
-    for place, entry in enumerate(entries):
-        error = None if entry.interval is None else abs(entry.interval - entry.share)[:, None]
-        bar = ax.barh(place, entry.share, xerr=error, color=entry.colour, edgecolor="0.3", lw=0.5)
-        ax.bar_label(bar, [_percent(entry.share)], padding=3, size="small")
-    names = [x.name + ("" if x.fitness is None else f"  ({x.fitness:.4g})") for x in entries]
-    ax.set_yticks(range(len(entries)), names, family="monospace")
-    ax.set(xlabel=f"share of {count:,} starts", ylabel="genotype (fitness)", xmargin=0.12)
-    ax.xaxis.set_major_formatter(PercentFormatter(1))
-    ax.invert_yaxis()
-    unbox(ax)
-
-
-def _percent(share: float) -> str:
-    return f"{share:.1%}" if share >= 0.001 else f"{100 * share:.1g}%"

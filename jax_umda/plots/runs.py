@@ -1,6 +1,7 @@
 """Trajectories against time."""
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ..runs.simulate import Run
@@ -13,6 +14,12 @@ _DASHES = ("-", "--", "-.", ":")
 
 def plot_run(run: Run) -> Figure:
     """Mean fitness and frequencies against time. Of a large batch, an even sample is drawn."""
+    figure, (upper, lower) = new_figure(7.2, 5.6, rows=2)
+    draw_run(upper, lower, run)
+    return figure
+
+
+def draw_run(upper: Axes, lower: Axes, run: Run) -> None:
     times = run.mean_fitness.shape[-1]
     fitness = np.reshape(run.mean_fitness, (-1, times))
     generations = np.reshape(run.generations, (-1, times))
@@ -23,11 +30,11 @@ def plot_run(run: Run) -> Figure:
         for place in np.ndindex(point)
     ]
     shown = _sample(len(p), max(1, _MOST_LINES // len(names)))
-    alpha = np.clip(2 * len(shown) ** -0.5, 0.15, 1)
+    alpha = _alpha(len(shown) * max(1, len(names) // len(PALETTE)))
 
-    figure, (upper, lower) = new_figure(7.2, 5.6, rows=2)
     upper.sharex(lower)
-    upper.plot(generations[shown].T, fitness[shown].T, color="0.15", alpha=alpha)
+    runs = _sample(len(p), _MOST_LINES)
+    upper.plot(generations[runs].T, fitness[runs].T, color="0.15", alpha=_alpha(len(runs)))
     keys = []
     for entry in _sample(len(names), _MOST_LINES):
         # Dashes keep tied loci visible, where their lines lie on each other.
@@ -40,7 +47,10 @@ def plot_run(run: Run) -> Figure:
     lower.set(xlabel="generation", ylabel="frequency", ylim=(-0.03, 1.03), xmargin=0)
     for ax in (upper, lower):
         unbox(ax)
-    return figure
+
+
+def _alpha(lines: int) -> float:
+    return np.clip(2 * lines**-0.5, 0.15, 1)
 
 
 def _sample(count: int, most: int) -> np.ndarray:

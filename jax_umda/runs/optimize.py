@@ -11,10 +11,12 @@ from jax import Array
 
 from ..landscapes.checks import InputError, as_count, as_numbers
 from ..landscapes.lanes import Alleles, as_points, batch_shape, existing, from_lanes, to_lanes
+from ..landscapes.survey import genotype_names
 from ..models.finite.base import Brood, FiniteModel, Lanes
 from ..models.levels import exceeds
 from .race import MAX_GENERATIONS, Finish, Goal, race, require_finite
 from .simulate import Run, require_recordable, simulate
+from .workers import default_device
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -40,8 +42,14 @@ class Found:
     """The evaluations that gave NaN."""
     target: float | None
     minimize: bool
+    device: str
     trace: Run | None = dataclasses.field(repr=False)
-    """If asked for: the frequencies and mean fitness of each run, which are NaN once it has stopped."""
+    """If asked for: each run's frequencies and mean fitness, which are NaN once it has stopped."""
+
+    @property
+    def genotype(self) -> np.ndarray:
+        """`best` as text."""
+        return genotype_names(self.best)
 
     @property
     def unfinished(self) -> int:
@@ -113,7 +121,7 @@ def optimize(
     trace: int = 0,
     progress: Callable[[int, int], None] | None = None,
 ) -> Found:
-    """Run a finite population `runs` times, in float64, until it draws a genome as good as `target`.
+    """Run a finite population `runs` times, each until it draws a genome as good as `target`.
 
     Generation 1 is drawn from `start`, by default with all alleles alike, and each generation
     costs `model.population` evaluations. With `trace`, the frequencies after every `trace`-th
@@ -152,6 +160,7 @@ def optimize(
             nan_count=best.nan_count,
             target=target,
             minimize=minimize,
+            device=default_device().device_kind,
             trace=_replay(model, key, start, generations, every) if every else None,
         )
 

@@ -21,7 +21,7 @@ from ..landscapes.checks import InputError, is_traced
 from ..landscapes.lanes import take
 from ..models.finite.base import Brood, FiniteModel, Lanes
 from ..models.finite.stream import key_words
-from .workers import compiled, floor_power, in_threads, worker_count
+from .workers import compiled, default_device, floor_power, in_threads, worker_count
 
 MAX_RUNS = 2**32
 MAX_GENERATIONS = 2**31 - 1
@@ -58,10 +58,10 @@ class _Job(NamedTuple):
     model: FiniteModel
     goal: Goal
     key: Any
-    budget: Any
     starts: Any
     first: Any
     count: Any
+    budget: Any
     rounds: Any
 
 
@@ -97,7 +97,7 @@ def race(
 
     `starts_of` gives the `(k, n)` frequencies of some runs, or one such for all.
     """
-    device, key = jax.device_put(0.0).device, np.asarray(key_words(key))
+    device, words = default_device(), np.asarray(key_words(key))
     workers, width, rounds = worker_count(device), *_pace(model, runs, device)
     capacity = max(4 * width, floor_power(_QUEUE_ALLELES / max(model.landscape.n_loci, 16)))
     size = min(capacity, max(width, math.ceil(runs / (4 * workers - 3))))
@@ -116,10 +116,8 @@ def race(
         count = left = min(size, runs - first)
         with jax.enable_x64(True), jax.default_device(device):
             starts = starts_of(first + np.minimum(np.arange(capacity), count - 1))
-            numbers = np.array(first, np.uint32), *np.array([[count], [rounds]], np.int32)[..., 0]
-            job = _Job(
-                model, goal, key, np.array(budget, np.int32), starts, *map(np.array, numbers)
-            )
+            counts = (np.array(x, np.int32) for x in (count, budget, rounds))
+            job = _Job(model, goal, words, starts, np.array(first, np.uint32), *counts)
             block = _empty_block(job, width, capacity)
             while left:
                 before, (block, left) = left, _advance(job, block)
@@ -128,8 +126,8 @@ def race(
         finish = jax.tree.map(lambda x: np.asarray(x)[:count], block.finishes)
         if finish.invalid.any():
             raise InputError(
-                f"Run {first + finish.invalid.argmax()} met a negative fitness, which proportionate "
-                "selection cannot use: add a constant, or wrap the landscape in Boltzmann."
+                f"Run {first + finish.invalid.argmax()} met a negative fitness, which "
+                "proportionate selection cannot use: add a constant, or use Boltzmann."
             )
         with lock:
             keep(first, finish)

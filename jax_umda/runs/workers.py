@@ -8,10 +8,15 @@ from collections.abc import Callable
 from typing import Any
 
 import equinox as eqx
+import jax
 
 compiled: Any = functools.partial(
     eqx.filter_jit, compiler_options={"xla_cpu_prefer_vector_width": 512}
 )
+
+
+def default_device() -> Any:
+    return jax.device_put(0.0).device
 
 
 def worker_count(device: Any) -> int:

@@ -29,6 +29,8 @@ from .stream import Stream
 
 MAX_POPULATION = 10**9
 MAX_ALLELES_DRAWN = 2**29
+THUMB_POPULATION = 3
+"""The rule of thumb's individuals for each locus."""
 
 _ROUNDED_ZERO = 1e-6
 _COUNT_FROM = 32
@@ -80,7 +82,7 @@ class FiniteModel(Model):
         unknown = isinstance(landscape, int | np.integer)
         self.landscape = BlackBox(landscape) if unknown else require_landscape(landscape)
         n = self.landscape.n_loci
-        wanted = 3 * n if population is None else population
+        wanted = THUMB_POPULATION * n if population is None else population
         self.population = as_count(wanted, "population", most=MAX_POPULATION)
         self.selection = require_selection(Truncation() if selection is None else selection)
         self.sign, self.census = np.array(1.0), None
@@ -97,10 +99,8 @@ class FiniteModel(Model):
                 f"The selection takes {count} of a population of {size}: "
                 "select at least one individual, and at most all."
             )
-        if (
-            not self.draws_counts
-            and n * size * (max(self.landscape.alleles) - 1) > MAX_ALLELES_DRAWN
-        ):
+        drawn = n * size * (max(self.landscape.alleles) - 1)
+        if drawn > MAX_ALLELES_DRAWN and not self.draws_counts:
             raise InputError(
                 f"A population of {size:,} on {n:,} loci has more than the "
                 f"{MAX_ALLELES_DRAWN:,} alleles that a generation may hold: make it smaller."

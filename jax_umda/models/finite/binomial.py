@@ -22,7 +22,8 @@ def multinomial(stream: Stream, total: Array | int, weights: Array) -> Array:
     """Share `total` draws among outcomes, by splitting it down a binary tree."""
     depth = (len(weights) - 1).bit_length()
     half = 2**depth // 2
-    sums, pairs = jnp.pad(weights, (0, 2 * half - len(weights))), []
+    sums = jnp.pad(weights, (0, 2 * half - len(weights)))
+    pairs: list[Array] = []
     for _ in range(depth):
         pairs.insert(0, jnp.pad(sums.reshape(-1, 2), ((0, half - len(sums) // 2), (0, 0))))
         sums = sums[::2] + sums[1::2]
@@ -35,9 +36,7 @@ def multinomial(stream: Stream, total: Array | int, weights: Array) -> Array:
         to_left = jnp.where(left_is_rarer, drawn, counts[:half] - drawn)
         return jnp.stack([to_left, counts[:half] - to_left], 1).ravel(), None
 
-    counts = (
-        jnp.zeros(2 * half, np.int32).at[0].set(jnp.where(sums[0] > 0, total, 0).astype(np.int32))
-    )
+    counts = jnp.pad(jnp.where(sums > 0, total, 0).astype(np.int32), (0, 2 * half - 1))
     levels = jnp.arange(depth, dtype=np.uint32), rarer, left <= right
     return lax.scan(split, counts, levels)[0][: len(weights)]
 

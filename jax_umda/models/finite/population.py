@@ -29,7 +29,7 @@ class Population(eqx.Module):
 
     @abc.abstractmethod
     def tally(self, copies: Array, most: int, k: int) -> Array:
-        """The `(k, n)` allele counts, given the copies of each individual, which are at `most` that."""
+        """The `(k, n)` allele counts, given the copies of each individual, at `most` so many."""
 
 
 class Listed(Population):

@@ -1,4 +1,4 @@
-"""Random words, addressed by run, generation, purpose and place, so that no batch can change them."""
+"""Random words, addressed by run, generation, purpose and place, so no batch can change them."""
 
 import math
 from typing import Any, NamedTuple
@@ -16,7 +16,7 @@ _PARTS = 64
 
 
 def threefry(key: tuple[Array, Array], left: Array, right: Array) -> tuple[Array, Array]:
-    """JAX's own generator, Threefry-2x32. Unlike JAX's CPU version, this fuses with its consumers."""
+    """JAX's generator, Threefry-2x32, written so that it fuses with its consumers on a CPU too."""
     keys = *key, key[0] ^ key[1] ^ _PARITY
     left, right = left + keys[0], right + keys[1]
     for group in range(1, 6):

@@ -1,6 +1,6 @@
 """The models whose loci are independent: UMDA, PBIL and the compact GA."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import jax.numpy as jnp
 import numpy as np
@@ -19,6 +19,10 @@ from .stream import Stream
 
 class Univariate(FiniteModel):
     """Its `tables` are the `(k, n)` allele frequencies."""
+
+    if TYPE_CHECKING:  # Type checkers would make a dataclass's constructor.
+
+        def __init__(self, *arguments: Any, **options: Any) -> None: ...
 
     def tables_at(self, freq: Array) -> Array:
         return freq
@@ -65,7 +69,7 @@ class UMDA(Univariate):
 
 
 class PBIL(Univariate):
-    """UMDA that moves only a share `rate` of the way to the selected. By default it has `Margins`."""
+    """UMDA that moves a share `rate` of the way to the selected. By default it has `Margins`."""
 
     rate: Numbers
 
@@ -116,4 +120,4 @@ def _or_margins(mutation: Any) -> Any:
 
 def _proper(freq: Array) -> Array:
     kept = jnp.maximum(freq, 0)
-    return kept / sum(kept)[None]
+    return kept / sum(kept[1:], kept[0])[None]

@@ -1,0 +1,129 @@
+"""The `optimize` command."""
+
+import csv
+import dataclasses
+import functools
+from pathlib import Path
+from typing import Annotated, Any
+
+import jax_umda as ju
+
+from .landscape_options import LandscapeOptions
+from .model_options import ModelOptions, described
+from .mutation_options import MutationOptions
+from .output import (
+    OutputOptions,
+    counted,
+    plain,
+    print_json,
+    print_table,
+    progress_bar,
+    require_writable,
+    writing,
+)
+from .parsing import blame, option, point, random_key
+
+_PANEL = "Runs"
+_FIELDS = "best_fitness", "success", "generations", "evaluations", "best_generation", "nan_count"
+_TRACED_RUNS, _TRACED_TIMES, _TRACED_NUMBERS = 20, 500, 2**23
+
+
+def optimize(
+    landscape_options: LandscapeOptions,
+    model_options: ModelOptions,
+    mutation_options: MutationOptions,
+    output: OutputOptions,
+    runs: Annotated[int, option("The independent runs.", _PANEL, "COUNT")] = 1,
+    target: Annotated[
+        float | None, option("Stop a run once it has drawn this fitness.", _PANEL, "FITNESS")
+    ] = None,
+    max_generations: Annotated[int, option("The budget of a run.", _PANEL, "COUNT")] = 1000,
+    minimize: Annotated[bool, option("Seek low fitness.", _PANEL, None, "--minimize")] = False,
+    start: Annotated[
+        str | None, option("One frequency for all loci, or one for each.", _PANEL, "P")
+    ] = None,
+    seed: Annotated[int, option("The seed of all that is random.", _PANEL, "SEED")] = 0,
+    table: Annotated[
+        Path | None, option("Save a row for each run.", "Output", "FILE", "--csv")
+    ] = None,
+) -> None:
+    """Search for the best genome with UMDA or a relative. The population is 3 n if not given."""
+    if table is not None:
+        require_writable("--csv", table)
+    land = landscape_options.build()
+    model = model_options.finite(land, mutation_options)
+    search = functools.partial(
+        ju.optimize,
+        model,
+        random_key(seed),
+        target=target,
+        max_generations=max_generations,
+        minimize=minimize,
+        start=None if start is None else point(start, land),
+    )
+    settings = f"{runs} --max-generations {max_generations}"
+    settings += "" if target is None else f" --target {target:g}"
+    with blame("--runs", settings), progress_bar("runs") as progress:
+        found = search(runs=runs, progress=progress)
+    if table is not None:
+        with writing("--csv", table):
+            _write_runs(table, found)
+    if output.as_json:
+        print_json(_record(found))
+    else:
+        print(f"{described(model)}\n{counted(runs, 'run')}, on {found.device}\n")
+        _print_summary(found)
+    output.save(lambda: _with_traces(found, search).plot())
+
+
+def _runs(found: "ju.Found") -> list[dict[str, Any]]:
+    columns = {"run": range(1, len(found.best) + 1), "best": found.genotype.tolist()}
+    columns |= {name: plain(getattr(found, name)) for name in _FIELDS}
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
+
+def _write_runs(path: Path, found: "ju.Found") -> None:
+    rows = _runs(found)
+    with path.open("w", newline="", encoding="utf-8") as file:
+        writer = csv.DictWriter(file, rows[0], quoting=csv.QUOTE_NONNUMERIC)
+        writer.writeheader()
+        writer.writerows(rows)
+
+
+def _record(found: "ju.Found") -> dict[str, Any]:
+    runs = _runs(found)
+    best = {name: runs[found.best_run][name] for name in ("best", "best_fitness")}
+    totals = {name: getattr(found, name) for name in ("target", "unfinished", "device")}
+    return {**best, **totals, "runs": runs}
+
+
+def _print_summary(found: "ju.Found") -> None:
+    import numpy as np
+
+    best = found.best_run
+    print(f"Best fitness {found.best_fitness[best]:.12g}, at {found.genotype[best]}\n")
+    series = {"best fitness": found.best_fitness}
+    if found.target is None:
+        series["generation of the best"] = found.best_generation
+    elif found.success.any():
+        series["generations to the target"] = found.generations[found.success]
+        series["evaluations to the target"] = found.evaluations[found.success]
+    rows = [
+        (name, *(f"{of(values):,.7g}" for of in (np.min, np.median, np.mean, np.max)))
+        for name, values in series.items()
+    ]
+    headers = "", "least", "median", "mean", "most"
+    print_table(headers, rows, headers[1:])
+    if found.unfinished:
+        print(f"\nUnfinished: {found.unfinished:,}. They missed the target; see --max-generations.")
+    if found.nan_count.any():
+        print(f"\n{counted(found.nan_count.sum(), 'evaluation')} gave NaN.")
+
+
+def _with_traces(found: "ju.Found", search: Any) -> "ju.Found":
+    """Trace the first few runs. They are the same runs in any batch."""
+    n = found.best.shape[1]
+    times = min(_TRACED_TIMES, _TRACED_NUMBERS // n)
+    runs = max(1, min(len(found.best), _TRACED_RUNS, _TRACED_NUMBERS // (n * times)))
+    every = -(-int(found.generations[:runs].max()) // times)
+    return dataclasses.replace(found, trace=search(runs=runs, trace=every).trace)
