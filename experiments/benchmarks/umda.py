@@ -143,6 +143,7 @@ def our_seconds_a_generation(name, seed):
 
 
 def on_one_core(name, seed):
+    np.empty(2**25 - 2**16, np.uint8)  # Once this is freed, glibc reuses the peer's memory.
     case = CASES[name](seed)
     bits = case.land.n_loci * case.population
     runs = max(1, min(case.runs, PEER_BITS // (bits * min(case.generations, 100))))

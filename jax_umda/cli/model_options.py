@@ -78,6 +78,8 @@ def described(model: Any) -> str:
     """A line that says what was run, since much of it may be a default."""
     selection, rule = model.selection, model.mutation
     scheme = type(selection).__name__.lower()
+    if isinstance(selection, ju.Proportionate):
+        scheme += " selection"
     if isinstance(selection, ju.Tournament):
         scheme += f"s of {selection.size}"
     if isinstance(model, ju.FiniteModel):

@@ -14,6 +14,7 @@ from jax import Array
 
 from .checks import InputError, Numbers, is_traced, require
 from .lanes import Alleles, ByAllele, batch_shape, cast, float_dtype, to_lanes
+from .packed import unpacked
 from .scaled import Scaled
 
 MAX_GENOTYPES = 2**24
@@ -25,6 +26,7 @@ FEW_GENOTYPES = 2**16
 LISTABLE = 2**20
 """Up to this many genotypes may be listed in every generation."""
 
+_UNPACKED_AT_ONCE = 2**13
 _CANCELLATION = 1e-7
 """A marginal fitness below this share of the terms that it is made from has lost its digits."""
 
@@ -122,6 +124,15 @@ class Landscape(eqx.Module):
     def scores(self, genomes: Array) -> Array:
         """The fitness of each column of `genomes`."""
         return jax.vmap(self, 1)(genomes)
+
+    def packed_scores(self, words: Array) -> Array:
+        """The same, for binary genomes that are packed in words."""
+        if words.size <= _UNPACKED_AT_ONCE:
+            return self.scores(unpacked(words))
+        columns = max(1, _UNPACKED_AT_ONCE // len(words))
+        padded = jnp.pad(words, ((0, 0), (0, -words.shape[1] % columns)))
+        parts = padded.reshape(len(words), -1, columns).swapaxes(0, 1)
+        return jax.lax.map(lambda part: self.scores(unpacked(part)), parts).ravel()
 
     def couplings(self) -> np.ndarray | None:
         """An `(n, n)` bound on how much one locus can change another's effects, if one is known.

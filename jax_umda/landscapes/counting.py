@@ -9,7 +9,8 @@ from jax import Array, lax
 
 from .base import Form, as_genomes, rounding
 from .checks import Numbers, as_count, as_numbers
-from .lanes import ByAllele, weighted_ones
+from .lanes import ByAllele
+from .packed import count_bits
 
 
 class OnesCount(Form):
@@ -41,8 +42,10 @@ class OnesCount(Form):
         return jnp.asarray(self.by_count)[as_genomes(x, self.alleles).sum(-1)]
 
     def scores(self, genomes: Array) -> Array:
-        ones = weighted_ones(jnp.ones(self.n_loci, jnp.float32), genomes)
-        return jnp.asarray(self.by_count)[ones.astype(jnp.int32)]
+        return jnp.asarray(self.by_count)[genomes.sum(0)]
+
+    def packed_scores(self, words: Array) -> Array:
+        return jnp.asarray(self.by_count)[count_bits(words)]
 
     def lane_mean(self, freq: ByAllele) -> Array:
         def average_out(expected: Array, locus: Array) -> tuple[Array, None]:

@@ -122,9 +122,3 @@ def column_sums(rows: Array) -> Array:
 
 
 column_sums.defjvps(lambda tangent, _sums, _rows: tangent.sum(0))
-
-
-def weighted_ones(weights: Array, genomes: Array) -> Array:
-    """`weights @ genomes`, for binary genomes in columns."""
-    terms = jnp.where(genomes == 1, weights[:, None], 0)
-    return terms.sum(0)

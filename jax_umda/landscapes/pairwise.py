@@ -4,11 +4,12 @@ from typing import Any
 
 import jax.numpy as jnp
 import numpy as np
-from jax import Array
+from jax import Array, lax
 
 from .base import Form, Landscape, Marginals, rounding
 from .checks import InputError, Numbers, as_count, as_numbers
-from .lanes import ByAllele, column_sums, matmul, weighted_ones
+from .lanes import ByAllele, column_sums, matmul
+from .packed import count_bits, weighted_bits
 
 
 class Additive(Form):
@@ -33,8 +34,12 @@ class Additive(Form):
     def lane_mean(self, freq: ByAllele) -> Array:
         return self.offset + column_sums(self.linear[:, None] * freq[1])
 
-    def scores(self, genomes: Array) -> Array:
-        return self.offset + weighted_ones(self.linear, genomes)
+    def packed_scores(self, words: Array) -> Array:
+        return self.offset + lax.cond(
+            (self.linear == self.linear[0]).all(),
+            lambda: self.linear[0] * count_bits(words),
+            lambda: weighted_bits(self.linear, words),
+        )
 
     def noise(self, mean: Array, effects: ByAllele) -> Array:
         return rounding(mean.dtype) * abs(self.linear)[:, None]

@@ -1,6 +1,5 @@
 """Pictures of a basin map."""
 
-
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable

@@ -11,7 +11,7 @@ from .colours import PALETTE
 from .runs import draw_run
 
 _BLUE = PALETTE[4]
-_MOST_BINS = 30
+_MOST_BINS, _MOST_TICKS = 30, 2
 
 
 def plot_found(found: Found) -> Figure:
@@ -48,7 +48,9 @@ def _draw_bests(ax: Axes, bests: np.ndarray) -> None:
         ax.hist(bests, _MOST_BINS, color=_BLUE, rwidth=0.9)
     else:
         ax.vlines(values, 0, counts, color=_BLUE, lw=6)
-    if np.all(values % 1 == 0):
-        ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    if len(values) <= _MOST_TICKS:
+        ax.set_xticks(values, [f"{value:.6g}" for value in values])
+    elif np.all(values % 1 == 0):
+        ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     ax.yaxis.set_major_locator(MaxNLocator(integer=True))
     ax.set(xlabel="best fitness", ylabel="runs", xmargin=0.1, ylim=(0, None))

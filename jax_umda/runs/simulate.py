@@ -11,6 +11,7 @@ from jax import Array, lax
 from ..landscapes.checks import InputError, as_count, is_traced
 from ..landscapes.lanes import from_lanes
 from ..models.base import Model, State, state_dtype
+from .workers import compiled
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -102,7 +103,7 @@ def require_model(model: Any) -> None:
         raise InputError(f"A {type(model).__name__} is no model: pass one, such as Wright(land).")
 
 
-@eqx.filter_jit
+@compiled
 def _simulate(model: Model, state: State, key: Array | None, steps: int, every: int) -> Run:
     dtype, batch = state_dtype(state), state.generation.shape
     model, means = model.prepared(dtype), model.means(dtype)

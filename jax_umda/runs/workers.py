@@ -9,10 +9,31 @@ from typing import Any
 
 import equinox as eqx
 import jax
+from jax.extend.core import get_opaque_trace_state
 
-compiled: Any = functools.partial(
-    eqx.filter_jit, compiler_options={"xla_cpu_prefer_vector_width": 512}
-)
+_CPU_OPTIONS = {
+    "xla_cpu_prefer_vector_width": 512,
+    "xla_disable_hlo_passes": "cse_barrier_expander",  # jax 0.10 drops barriers before it fuses.
+}
+
+
+def compiled(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:
+    """`filter_jit`, with the CPU's compiler tuned wherever JAX allows it: outside other traces."""
+    plain = eqx.filter_jit(function, **options)
+    tuned = eqx.filter_jit(function, compiler_options=_CPU_OPTIONS, **options)  # type: ignore
+
+    @functools.wraps(function)
+    def call(*arguments: Any, **named: Any) -> Any:
+        tunable = jax.default_backend() == "cpu" and _outside_traces()
+        return (tuned if tunable else plain)(*arguments, **named)
+
+    return call
+
+
+def _outside_traces() -> bool:
+    current = get_opaque_trace_state()
+    with jax.core.eval_context():
+        return current == get_opaque_trace_state()
 
 
 def default_device() -> Any:

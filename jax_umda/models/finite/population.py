@@ -9,11 +9,11 @@ from jax import Array, lax
 
 from ...landscapes.base import Landscape
 from ...landscapes.lanes import one_hot
+from ...landscapes.packed import BITS, unpacked
 from .bits import bernoulli_words
 from .stream import Stream
 
-_PACK_FROM_INDIVIDUALS, _PACK_FROM_BITS = 12, 2048
-_BITS = np.arange(32, dtype=np.uint32)
+_PACK_FROM_INDIVIDUALS, _PACK_FROM_BITS = 12, 256
 
 
 class Population(eqx.Module):
@@ -53,20 +53,19 @@ class Packed(Population):
     size: int = eqx.field(static=True)
 
     def genomes(self) -> Array:
-        return _unpacked(self.words)[:, : self.size]
+        return unpacked(self.words)[:, : self.size]
 
     def genome(self, individual: Array) -> Array:
-        return (self.words[:, individual >> 5] >> (individual & 31).astype(np.uint32) & 1).astype(
-            np.int32
-        )
+        word, bit = individual >> 5, (individual & 31).astype(np.uint32)
+        return (self.words[:, word] >> bit & 1).astype(np.int32)
 
     def scores(self, landscape: Landscape) -> Array:
-        return landscape.scores(_unpacked(self.words))[: self.size]
+        return landscape.packed_scores(self.words)[: self.size]
 
     def tally(self, copies: Array, most: int, k: int) -> Array:
         padded = jnp.pad(copies, (0, -self.size % 32)).astype(np.uint32).reshape(1, -1, 32)
-        digits = _BITS[: most.bit_length(), None, None]
-        masks = ((padded >> digits & 1) << _BITS[None, None]).sum(2, dtype=np.uint32)
+        digits = BITS[: most.bit_length(), None, None]
+        masks = ((padded >> digits & 1) << BITS[None, None]).sum(2, dtype=np.uint32)
         found = lax.population_count(self.words[:, None] & masks[None]) << digits[None, ..., 0]
         ones = found.sum((1, 2), dtype=np.uint32).astype(np.int32)
         return jnp.stack([copies.sum(dtype=np.int32) - ones, ones])
@@ -84,7 +83,3 @@ def independent_loci(stream: Stream, freq: Array, size: int) -> Population:
         return Listed(lax.optimization_barrier((hits ^ zero_is_rarer).astype(np.int32)))
     words = bernoulli_words(stream, rarer, -(-size // 32))
     return Packed(lax.optimization_barrier(jnp.where(zero_is_rarer, ~words, words)), size)
-
-
-def _unpacked(words: Array) -> Array:
-    return (words[..., None] >> _BITS[None, None] & 1).astype(np.int32).reshape(len(words), -1)
