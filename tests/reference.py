@@ -95,3 +95,45 @@ def _orbits(log_table, strict, logs, steps, rate):
         return logs, done(logs)
 
     return jax.lax.map(follow, logs)
+
+
+def by_tournament(table, p, size):
+    """The winner's level is the highest of `size` draws, and shares its mass in proportion."""
+    mass = genotype_frequencies(p, table.shape)
+    weights = np.zeros(table.shape)
+    for level in np.unique(table[mass > 0]):
+        won = mass[table <= level].sum() ** size - mass[table < level].sum() ** size
+        weights += won * mass * (table == level) / mass[table == level].sum()
+    return marginals(weights)
+
+
+def by_truncation(table, p, fraction):
+    mass = genotype_frequencies(p, table.shape)
+    weights, room = np.zeros(table.shape), fraction
+    for level in np.unique(table[mass > 0])[::-1]:
+        taken = min(room, mass[table == level].sum())
+        weights += taken * mass * (table == level) / mass[table == level].sum()
+        room -= taken
+    return marginals(weights)
+
+
+def plain_umda_step(rng, table, p, population, choose):
+    """One generation, individual by individual. `choose` maps fitnesses to the chosen places."""
+    x = np.array([rng.choice(len(row), population, p=row) for row in rows(p)])
+    chosen = x[:, choose(rng, table[tuple(x)])]
+    counts = np.zeros(table.shape)
+    np.add.at(counts, tuple(chosen), 1)
+    return marginals(counts)
+
+
+def assert_mean(samples, expected, errors=4.5):
+    """The mean along the first axis is `expected`, to within some standard errors."""
+    samples = np.asarray(samples, float)
+    error = samples.std(0) / np.sqrt(len(samples))
+    assert np.all(abs(samples.mean(0) - expected) <= errors * error + 1e-6)
+
+
+def assert_count(count, draws, chance, errors=4.5):
+    """A count of independent hits is as expected, to within some standard errors."""
+    mean = draws * np.asarray(chance)
+    assert np.all(abs(count - mean) <= errors * np.sqrt(mean * (1 - np.asarray(chance))))

@@ -1,3 +1,5 @@
+import csv
+
 import numpy as np
 import pytest
 
@@ -44,6 +46,41 @@ def test_simulate_prints_a_table_and_draws(tmp_path):
     assert "<svg" in (tmp_path / "run.svg").read_text()
 
 
+def test_selection_by_rank_changes_the_basins():
+    best = record("basins wright --selection truncation:0.5")["attractors"][0]
+    assert best["fraction"] == pytest.approx(0.261, abs=0.002)
+
+
+def test_simulate_draws_a_finite_population_from_its_seed():
+    line = "simulate wright --population 20 --selected 5 --mutation 0 --steps 1 --seed"
+    first, again, other = (record(f"{line} {seed}")["p"][1] for seed in (1, 1, 2))
+    assert first == again != other
+    assert {round(5 * p, 9) % 1 for p in first} == {0}
+    assert printed(f"{line} 1").startswith("UMDA, 5 of 20 by truncation, no mutation")
+
+
+def test_basins_of_a_finite_population_are_odds_of_fixing(tmp_path):
+    line = "basins wright --axis 1,2 --axis 3,4 --size 4 --population 50 --replicates 8"
+    fixed = record(f"{line} --plot {tmp_path}/odds.png")
+    assert (fixed["genotypes"][0]["genotype"], fixed["probability"][3][0][0]) == ("1100", 1)
+    assert printed(line).splitlines()[5].split()[:3] == ["1100", "yes", "10"]
+
+
+def test_optimize_reports_the_best_and_writes_a_row_for_each_run(tmp_path):
+    line = "optimize onemax:12 --margins 1/n --runs 7 --target 0 --minimize"
+    found = record(f"{line} --csv {tmp_path}/runs.csv --plot {tmp_path}/runs.pdf")
+    assert (found["best"], found["best_fitness"], found["unfinished"]) == ("0" * 12, 0, 0)
+    rows = list(csv.DictReader((tmp_path / "runs.csv").read_text().splitlines()))
+    assert rows == [{name: str(x) for name, x in run.items()} for run in found["runs"]]
+    assert "Unfinished: 7" in printed(f"{line} --max-generations 1")
+
+
+@pytest.mark.parametrize("algorithm", ["pbil:0.3", "cga:30", "fda"])
+def test_optimize_runs_the_relatives(algorithm):
+    found = record(f"optimize traps:4,2 --algorithm {algorithm} --target 4")
+    assert found["best"] == "1111"
+
+
 @pytest.mark.parametrize(
     ("line", "message"),
     [
@@ -67,6 +104,18 @@ def test_simulate_prints_a_table_and_draws(tmp_path):
         ("basins wright --plot basins.docx", "--plot basins.docx"),
         ("simulate wright --start 0.1,0.2", "--start 0.1,0.2: "),
         ("simulate wright --steps -1", "--steps -1"),
+        ("simulate wright --selection roulette", "--selection roulette: it is unknown"),
+        ("simulate wright --selection truncation:2", "--selection truncation:2: "),
+        ("simulate wright --population 0", "--population 0: "),
+        ("basins wright --replicates 5", "give --population"),
+        ("basins wright --population 9 --mutation 0.1", "never fixes"),
+        ("optimize wright --population 9 --selected 10", "--selected 10: "),
+        ("optimize wright --algorithm cga", "--algorithm cga: "),
+        ("optimize wright --algorithm fda", "no factors"),
+        ("optimize wright --margins 0.7", "--margins 0.7: "),
+        ("optimize wright --runs 0", "--runs 0"),
+        ("optimize wright --seed -1", "--seed -1"),
+        ("optimize wright --csv no/folder.csv", "--csv no/folder.csv"),
     ],
 )
 def test_bad_input_exits_with_2_and_names_the_option(line, message):

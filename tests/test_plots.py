@@ -1,3 +1,4 @@
+import jax
 import matplotlib.pyplot as plt
 import numpy as np
 import pytest
@@ -54,3 +55,20 @@ def test_orbits_are_drawn_on_the_landscape_and_against_time():
     figure = ju.plots.plot_landscape(MODEL, ju.Grid([(0, 1), (2, 3)]), run=run)
     np.testing.assert_allclose(figure.axes[0].lines[0].get_xydata(), run.p[:, ::2], rtol=1e-6)
     np.testing.assert_array_equal(run.plot().axes[0].lines[0].get_ydata(), run.mean_fitness)
+
+
+def test_a_fixation_map_is_drawn_over_its_grid_or_as_shares():
+    def fixed_from(starts):
+        model = ju.UMDA(WRIGHT, 30, mutation=0)
+        return ju.fixation_map(model, starts, jax.random.key(0), replicates=20)
+
+    plane, line, sample = map(fixed_from, (ju.Grid([0, 2], (4, 3)), ju.Grid([0], 5), ju.Sobol(8)))
+    np.testing.assert_allclose(plane.plot().axes[0].images[0].get_array(), plane.probability.T[0])
+    np.testing.assert_allclose(line.plot().axes[0].lines[0].get_ydata(), line.probability[:, 0])
+    assert sample.plot().axes[0].patches[0].get_width() == sample.fraction[0]
+
+
+def test_runs_that_did_not_finish_keep_the_hitting_times_below_all():
+    model = ju.UMDA(ju.landscapes.onemax(20), 30)
+    found = ju.optimize(model, jax.random.key(0), runs=50, target=20, max_generations=9)
+    assert 0 < found.plot().axes[0].patches[0].get_data().values[-1] == found.success.mean() < 1
