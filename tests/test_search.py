@@ -47,7 +47,7 @@ def test_every_model_can_minimise_by_ask_and_tell(model):
         genomes = search.ask()
         search = search.tell(genomes, genomes.sum(1) + 1)
     assert (search.best_fitness, search.evaluations) == (1, 200 * model.population)
-    assert search.ask().mean() < 0.45
+    assert (search.ask() == 0).mean() > 0.6
 
 
 @pytest.mark.parametrize("name", ["OneMax", "LeadingOnes", "Linear"])

@@ -39,13 +39,15 @@ class RankProof(Proof):
         def stays_on(top: Array) -> Array:
             """Whether the face of the `top` alleles is level, and all other alleles die out."""
             face = rescaled(top.astype(p.dtype))
-            uneven = form.by_allele(face, level != own_level)
-            fitter = form.by_allele(face, level > own_level)
-            safe = (jnp.where(top, uneven, fitter) == 0) | ~present
-            losing = form.by_allele(rescaled(jnp.where(top, p, 0)), level < own_level)
-            least = jnp.where(top | ~present, 1, losing).min((0, 1))
-            rest = jnp.where(top, 0, p).sum((0, 1))
-            return safe.all((0, 1)) & (rest < form.selection.radius * least**2)
+            others, rest = present & ~top, jnp.where(top, 0, p).sum((0, 1))
+            is_level = ~(top & (form.by_allele(face, level != own_level) != 0)).any((0, 1))
+            contested = (others & (form.by_allele(face, level > own_level) != 0)).any((0, 1))
+            here, growth = rescaled(jnp.where(top, p, 0)), form.selection.growth
+            loss = form.by_allele(here, (level < own_level) - (growth - 1) * (level > own_level))
+            least = jnp.where(others, loss, 1).min((0, 1))
+            # If an allele wins on part of the face, the orbit must have no time to drift there.
+            radius = jnp.where(contested, 1 / (16 * form.n_loci * growth**2), form.selection.radius)
+            return is_level & (least > 0) & (rest < radius * least**2)
 
         as_fit = present & (form.by_allele(own, level != own_level) < 0.5)
         proved = stays_on(as_fit) | stays_on(as_fit & (p > _VISIBLE))
