@@ -63,7 +63,7 @@ def test_a_generation_has_the_moments_of_a_plain_loop(selection, choose, alleles
         ju.landscapes.leading_ones(40),
         ju.landscapes.jump(40, 3),
         ju.landscapes.nk(40),
-        ju.landscapes.spin_glass(40),
+        ju.landscapes.spin_glass(150),
         ju.Boltzmann(ju.landscapes.nk(40), -3),
         ju.from_function(lambda x: (x[2:] & x[1:-1] & x[:-2]).sum(), 9000),
     ],

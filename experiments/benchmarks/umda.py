@@ -126,7 +126,7 @@ CASES = {
         ju.landscapes.wright(), runs=2, generations=1000, population=10**3
     ),
     "wright-million": lambda seed: pairwise(
-        ju.landscapes.wright(), runs=2, generations=100, population=10**6
+        ju.landscapes.wright(), runs=2, generations=1000, population=10**6
     ),
 }
 

@@ -11,6 +11,8 @@ from .checks import InputError, Numbers, as_count, as_numbers
 from .lanes import ByAllele, column_sums, matmul
 from .packed import count_bits, weighted_bits
 
+_BAND = 64
+
 
 class Additive(Form):
     """`f(x) = offset + linear @ x`.
@@ -123,6 +125,19 @@ class Quadratic(Form):
         effects = jnp.zeros_like(slope), slope
         noise = rounding(p.dtype) * self.term_size[:, None]
         return Marginals(mean, effects, mean[None] - p * slope, noise)
+
+    def scores(self, genomes: Array) -> Array:
+        # Bands of rows leave out the lower triangle, which repeats the upper one.
+        x, n = genomes.astype(jnp.result_type(self.linear)), self.n_loci
+        size = max(_BAND, -(-n // 4))
+        total = self.offset
+        for first in range(0, n, size):
+            band, beyond = slice(first, first + size), slice(first + size, n)
+            field = self.linear[band, None] + matmul(self.coupling[band, band], x[band]) / 2
+            if first + size < n:
+                field += matmul(self.coupling[band, beyond], x[beyond])
+            total += column_sums(x[band] * field)
+        return total
 
     def couplings(self) -> np.ndarray:
         return np.abs(self.coupling)
