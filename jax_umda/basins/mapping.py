@@ -9,7 +9,7 @@ from typing import Any
 import jax
 import numpy as np
 
-from ..landscapes.checks import InputError, as_count, is_traced
+from ..landscapes.checks import InputError, as_count, require_concrete
 from ..models.base import Model
 from ..runs.simulate import require_model
 from ..runs.workers import default_device, in_threads
@@ -45,8 +45,7 @@ def basin_map(
     ('1100', 0.35)
     """
     require_model(model)
-    if is_traced(model):
-        raise InputError("basin_map cannot be traced: call it outside jit, vmap and grad.")
+    require_concrete(model, "basin_map")
     alleles = model.landscape.alleles
     as_count(len(alleles), "The number of loci of a basin map", most=MAX_LOCI)
     if max_steps is not None:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..equilibria import plateaus
+from ..equilibria.records import fittest_first
 from ..equilibria.regions import MARGINAL, eigenvalues
 from ..landscapes.lanes import from_lanes, one_hot
 from ..models.plan import BasinPlan
@@ -55,7 +56,7 @@ def rank(catalogue: Catalogue, counts: np.ndarray, sampled: bool) -> tuple[Attra
 
     # Corners of one plateau share an anchor, so they come out next to each other.
     places = limits.anchor.reshape(len(limits.anchor), math.prod(limits.anchor.shape[1:]))
-    order = np.lexsort((*places.round(9).T[::-1], _levels(limits.rank)))
+    order = fittest_first(places, limits.rank)
     is_new = np.ones(len(order), bool)
     is_new[1:] = (places[order[1:]] != places[order[:-1]]).any(1)
     labels[limits.number[order]] = np.cumsum(is_new) - 1
@@ -73,6 +74,7 @@ def rank(catalogue: Catalogue, counts: np.ndarray, sampled: bool) -> tuple[Attra
         fraction=count / counts.sum(),
         interval=wilson(count / counts.sum(), int(counts.sum())) if sampled else None,
         anchor=limits.anchor,
+        alleles=plan.model.form.alleles,
         plan=plan,
     )
     return attractors, labels
@@ -103,16 +105,8 @@ def _corners(plan: BasinPlan, numbers: np.ndarray, genomes: np.ndarray) -> _Limi
 
 def _interior(plan: BasinPlan, number: int, orbit: np.ndarray) -> _Limits:
     fitness, rank, _ = plan.survey(np.moveaxis(orbit, 0, -1))
-    best = [np.lexsort((*orbit.reshape(len(orbit), -1).round(9).T[::-1], _levels(rank)))[0]]
+    best = fittest_first(orbit, rank)[:1]
     unstable = abs(eigenvalues(plan, orbit[0], len(orbit))).max() > 1 + MARGINAL
     anchor = from_lanes(np.moveaxis(orbit[best], 0, -1))
     scalars = fitness[best], rank[best], np.array([unstable]), np.array([len(orbit)])
     return _Limits(np.array([number]), anchor, plan.idle[None], *scalars)
-
-
-def _levels(rank: np.ndarray) -> np.ndarray:
-    """0 for the highest values, then 1, and so on. Values equal but for rounding share a level."""
-    order = np.argsort(-rank)
-    levels = np.zeros(len(rank), int)
-    levels[order[1:]] = np.cumsum(-np.diff(rank[order]) > 1e-13 * abs(rank[order[1:]]))
-    return levels

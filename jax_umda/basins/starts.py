@@ -9,7 +9,7 @@ from typing import Any
 import jax
 import numpy as np
 
-from ..landscapes.checks import InputError
+from ..landscapes.checks import InputError, require_concrete
 from ..landscapes.lanes import Alleles, as_points, batch_shape, point_shape
 
 MAX_STARTS = 2**44
@@ -61,8 +61,7 @@ def as_starts(starts: Any, alleles: Alleles) -> Starts:
     if isinstance(starts, Starts):
         return starts
     points = as_points(starts, alleles, "starts")
-    if not isinstance(points, np.ndarray):
-        raise InputError("The starts cannot be traced: make the map outside jit, vmap and grad.")
+    require_concrete(points, "A map")
     if not points.size:
         raise InputError("starts is empty: give at least one point.")
     return Points(points)

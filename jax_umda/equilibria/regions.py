@@ -9,7 +9,7 @@ from ..landscapes.lanes import existing
 from ..models.plan import BasinPlan
 from ..models.ties import ABSENT, signature
 from .chart import Chart, push, untied
-from .roots import find_root
+from .roots import Linear, find_root
 
 MARGINAL = 1e-12
 """An eigenvalue this close to 1 counts as 1."""
@@ -48,7 +48,7 @@ def regions_near(plan: BasinPlan, freq: np.ndarray, leader: np.ndarray) -> Itera
     subspaces = [(whole, 0), (within, int(signature(leader[..., None])[0]))]
     for period in plan.periods:
         for vanishing in (1e-7, _NARROWEST):
-            root = find_root(plan.model, freq, within, period, vanishing)
+            root = find_root(plan.model, freq, period, vanishing)
             if root is None or (plan.proves_corners and np.isin(root, (0, 1)).all()):
                 continue
             orbit = _orbit(plan, root, period)
@@ -66,9 +66,7 @@ def regions_near(plan: BasinPlan, freq: np.ndarray, leader: np.ndarray) -> Itera
 
 def eigenvalues(plan: BasinPlan, root: np.ndarray, period: int) -> np.ndarray:
     """The eigenvalues of the whole map, with nothing tied, over one period."""
-    chart = Chart.near(root, untied(existing(plan.model.form.alleles)))
-    _, (jacobian,) = chart.linearise(plan.model, chart.coordinates(root)[None], period)
-    return np.linalg.eigvals(jacobian)
+    return Linear.at(plan.model, root[None], period).eigenvalues()[0]
 
 
 def _orbit(plan: BasinPlan, root: np.ndarray, period: int) -> np.ndarray:

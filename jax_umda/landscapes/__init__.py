@@ -16,7 +16,7 @@ from .catalog import (
     traps,
     wright,
 )
-from .checks import InputError
+from .checks import ConvergenceError, InputError
 from .counting import OnesCount
 from .factors import Factors
 from .function import from_function
@@ -27,6 +27,7 @@ __all__ = [
     "Additive",
     "BlackBox",
     "Boltzmann",
+    "ConvergenceError",
     "Factors",
     "InputError",
     "Landscape",

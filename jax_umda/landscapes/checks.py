@@ -15,9 +15,18 @@ class InputError(ValueError):
     """Input that cannot be used. The message names the cause and the remedy."""
 
 
+class ConvergenceError(ArithmeticError):
+    """A limit or a derivative that could not be established. The message says why."""
+
+
 def is_traced(tree: Any) -> bool:
     """Whether any leaf is a tracer, whose value cannot be checked."""
     return any(isinstance(leaf, jax.core.Tracer) for leaf in jax.tree.leaves(tree))
+
+
+def require_concrete(tree: Any, caller: str) -> None:
+    if is_traced(tree):
+        raise InputError(f"{caller} cannot be traced: call it outside jit, vmap and grad.")
 
 
 def as_array(value: Any, name: str) -> Numbers:

@@ -3,6 +3,7 @@
 from .base import Model, State
 from .finite import FDA, PBIL, UMDA, CompactGA, FiniteModel
 from .mutation import AdditiveMutation, BayesPrior, Margins, Mutation
+from .schedule import Schedule
 from .selection import Proportionate, Tournament, Truncation
 from .wright import Wright
 
@@ -18,6 +19,7 @@ __all__ = [
     "Model",
     "Mutation",
     "Proportionate",
+    "Schedule",
     "State",
     "Tournament",
     "Truncation",

@@ -16,6 +16,7 @@ from ..landscapes.lanes import as_points, batch_shape, cast, float_dtype, from_l
 from ..landscapes.scaled import Scaled
 
 if TYPE_CHECKING:
+    from .mutation import MutationRule
     from .plan import BasinPlan
 
 
@@ -67,6 +68,10 @@ class Model(eqx.Module):
     @abc.abstractmethod
     def basin_plan(self, on_gpu: bool = False) -> "BasinPlan":
         """How to find the limits of this model's orbits."""
+
+    def with_mutation(self, rule: "MutationRule", dtype: Any) -> Self:
+        """This prepared model, with another mutation rule."""
+        return eqx.tree_at(lambda model: model.mutation, self, rule)
 
     def means(self, dtype: Any) -> Callable[[Any, Array | None], Array]:
         """A function from lanes, and the run's key, to mean fitness. Call it outside time loops."""

@@ -71,11 +71,16 @@ class BasinPlan(NamedTuple):
 
     def survey(self, freq: np.ndarray) -> tuple[np.ndarray, np.ndarray, Marginals]:
         """W, a number in the same order as W, and the marginals, for any number of lanes."""
-        return _survey_of(self.model.form, freq)
+        return survey_of(self.model.form, freq)
+
+
+def on_host(model: Wright) -> Wright:
+    """The prepared model, in NumPy's float64."""
+    return jax.device_get(_prepare(model))
 
 
 def plan_for(model: Wright, on_gpu: bool) -> BasinPlan:
-    prepared = jax.device_get(_prepare(model))
+    prepared = on_host(model)
     mutates = bool(np.any(prepared.mutation.arises))
     if isinstance(prepared.form, Ranked):
         return _plan_by_rank(prepared, prepared.form, mutates)
@@ -111,7 +116,7 @@ def plan_for(model: Wright, on_gpu: bool) -> BasinPlan:
 def _plan_by_rank(model: Wright, form: Ranked, mutates: bool) -> BasinPlan:
     growth, alleles = float(form.selection.growth), existing(form.alleles)
     if growth == 1 and not mutates:  # Nothing moves, just as on a flat landscape.
-        mean = _survey_of(form, (alleles / alleles.sum(0))[..., None])[0][0]
+        mean = survey_of(form, (alleles / alleles.sum(0))[..., None])[0][0]
         tables = [np.full(k, mean / form.n_loci) for k in form.alleles]
         flat = Factors(form.n_loci, np.arange(form.n_loci)[:, None], tables)
         return plan_for(Wright(flat, selection=Truncation()), False)
@@ -176,13 +181,13 @@ def _idle_loci(model: Wright, couplings: np.ndarray | None) -> np.ndarray:
     alleles = existing(model.form.alleles)
     if couplings is None or couplings.any(1).all():
         return np.zeros(model.form.n_loci, bool)
-    _, _, centre = _survey_of(model.form, (alleles / alleles.sum(0))[..., None])
+    _, _, centre = survey_of(model.form, (alleles / alleles.sum(0))[..., None])
     level = abs(np.stack(centre.effects) - centre.effects[0]) <= centre.noise
     untouched = (level[..., 0] | ~alleles) & (model.mutation.gain[..., 0] == 0)
     return untouched.all(0) & ~couplings.any(1)
 
 
-def _survey_of(form: Form, freq: np.ndarray) -> tuple[np.ndarray, np.ndarray, Marginals]:
+def survey_of(form: Form, freq: np.ndarray) -> tuple[np.ndarray, np.ndarray, Marginals]:
     return in_blocks(lambda block: _survey(form, block), _SURVEY_WIDTH, freq)
 
 

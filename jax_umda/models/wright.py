@@ -9,11 +9,12 @@ from jax import Array, lax
 
 from ..landscapes import lanes as layout
 from ..landscapes.base import Form, Landscape, require_landscape
+from ..landscapes.checks import InputError
 from ..landscapes.scaled import Scaled, power_of_two
 from ..landscapes.survey import require_not_negative
 from . import proportionate, ties
 from .base import Model
-from .mutation import as_rule
+from .mutation import MutationRule, as_rule
 from .ranked import Ranked, RankedCounts, RankedGenotypes, ranks_by_ones
 from .selection import Proportionate, RankSelection, Selection, require_selection
 
@@ -63,6 +64,10 @@ class Wright(Model):
         parts = form, self.mutation.affine(self.landscape.alleles)
         return layout.cast(eqx.tree_at(lambda m: (m.landscape, m.mutation), self, parts), dtype)
 
+    def with_mutation(self, rule: MutationRule, dtype: Any) -> Self:
+        affine: Any = layout.cast(rule.affine(self.landscape.alleles), dtype)
+        return super().with_mutation(affine, dtype)
+
     @property
     def form(self) -> Form:
         return self.landscape.prepared()
@@ -106,3 +111,12 @@ class Wright(Model):
         from .plan import plan_for  # The plan is built from this module's model.
 
         return plan_for(self, on_gpu)
+
+
+def require_wright(model: Any, caller: str) -> Wright:
+    if not isinstance(model, Wright):
+        raise InputError(
+            f"{caller} needs an infinite population with fixed rates, not a "
+            f"{type(model).__name__}: pass Wright(land), or a UMDA's limit()."
+        )
+    return model

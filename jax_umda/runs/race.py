@@ -17,7 +17,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from ..landscapes.checks import InputError, is_traced
+from ..landscapes.checks import InputError, require_concrete
 from ..landscapes.lanes import take
 from ..models.finite.base import Brood, FiniteModel, Lanes
 from ..models.finite.stream import key_words
@@ -79,8 +79,7 @@ def require_finite(model: Any, caller: str) -> None:
         raise InputError(
             f"{caller} needs a finite population, not a {type(model).__name__}: pass UMDA(land)."
         )
-    if is_traced(model):
-        raise InputError(f"{caller} cannot be traced: call it outside jit, vmap and grad.")
+    require_concrete(model, caller)
 
 
 def race(

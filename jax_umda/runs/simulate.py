@@ -11,6 +11,7 @@ from jax import Array, lax
 from ..landscapes.checks import InputError, as_count, is_traced
 from ..landscapes.lanes import from_lanes
 from ..models.base import Model, State, state_dtype
+from .checkpoints import repeat
 from .workers import compiled
 
 if TYPE_CHECKING:
@@ -109,12 +110,12 @@ def _simulate(model: Model, state: State, key: Array | None, steps: int, every: 
     model, means = model.prepared(dtype), model.means(dtype)
 
     def advance(lanes: Any, count: int) -> Any:
-        return lax.scan(lambda now, _: (model.step_lanes(now, key), None), lanes, length=count)[0]
+        return repeat(lambda now: (model.step_lanes(now, key), None), lanes, count)[0]
 
     def observe(lanes: Any) -> tuple[Array, Array]:
         return from_lanes(model.freq_lanes(lanes).value()), means(lanes, key)
 
-    def record(lanes: Any, _: None) -> tuple[Any, tuple[Array, Array]]:
+    def record(lanes: Any) -> tuple[Any, tuple[Array, Array]]:
         lanes = advance(lanes, every)
         return lanes, observe(lanes)
 
@@ -122,7 +123,7 @@ def _simulate(model: Model, state: State, key: Array | None, steps: int, every: 
         records = jnp.concatenate([first[None], later]).swapaxes(0, 1)
         return records.reshape(batch + records.shape[1:])
 
-    lanes, records = lax.scan(record, state.lanes(), length=steps // every)
+    lanes, records = repeat(record, state.lanes(), steps // every)
     if steps % every:
         lanes = advance(lanes, steps % every)
     p, mean_fitness = jax.tree.map(timeline, observe(state.lanes()), records)

@@ -1,0 +1,143 @@
+"""`equilibrium`: the limit of an orbit, with derivatives from the implicit function theorem."""
+
+import enum
+from typing import Any
+
+import equinox as eqx
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array, lax
+
+from ..landscapes.base import rounding
+from ..landscapes.checks import ConvergenceError, as_count, is_traced
+from ..landscapes.lanes import from_lanes, matmul
+from ..landscapes.scaled import Scaled
+from ..models.base import state_dtype
+from ..models.ties import ABSENT
+from ..models.wright import Lanes, Wright, require_wright
+
+MAX_LOCI = 1024
+
+_STRIDE = 32
+
+
+class _Status(enum.IntEnum):
+    SETTLED, MOVING, INVALID, CYCLE, REPELLING, SINGULAR = range(6)
+
+
+_CAUSES = {
+    _Status.MOVING: "had not settled within max_steps: allow more",
+    _Status.INVALID: "met W = 0 or a negative marginal fitness, or left the cube",
+    _Status.CYCLE: "ends in a cycle, and has no equilibrium: see basin_map",
+    _Status.REPELLING: "rests on a fixed point that repels: start beside it",
+    _Status.SINGULAR: (
+        "rests where the Jacobian has an eigenvalue of 1, to this precision, so its limit has no "
+        "derivative: for weak selection enable x64, and for a continuum see basin_map"
+    ),
+}
+
+
+def equilibrium(model: Wright, p0: Any, *, max_steps: int = 10**7) -> Array:
+    """The fixed point that the orbit from `p0` converges to. Leading axes of `p0` are a batch.
+
+    It is differentiable to any order in the model's numbers, at no cost for each step. Where there
+    is no isolated limit it raises `ConvergenceError`, or under `jit` and `vmap` gives NaN.
+
+    >>> import jax_umda as ju
+    >>> def limit(rate):
+    ...     return equilibrium(ju.Wright(ju.Table([1, 2]), mutation=rate), [0.5])[0]
+    >>> round(float(jax.grad(limit)(0.0)), 4)
+    -2.0
+    """
+    require_wright(model, "equilibrium")
+    as_count(model.landscape.n_loci, "The number of loci of an equilibrium", most=MAX_LOCI)
+    budget = np.array(as_count(max_steps, "max_steps", most=2**31 - 1 - _STRIDE), np.int32)
+    frozen, p0 = jax.tree.map(_frozen, (model, p0))
+    state = frozen.init(p0, "p0")
+    freq, status = _settle(frozen, state.lanes(), state_dtype(state), budget)
+    if not is_traced(status) and (failed := np.flatnonzero(status)).size:
+        which = f" from start {failed[0]}" if state.generation.ndim else ""
+        raise ConvergenceError(f"The orbit{which} {_CAUSES[_Status(int(status[failed[0]]))]}.")
+    points = from_lanes(_implicit(model, freq, status))
+    return points.reshape(state.generation.shape + points.shape[1:])
+
+
+def _frozen(leaf: Any) -> Any:
+    return lax.stop_gradient(leaf) if is_traced(leaf) else leaf
+
+
+def _step(model: Wright, freq: Array) -> Array:
+    """The untied map of one `(k, n)` point, which a change of a locus's total does not affect."""
+    lane = (freq / freq.sum(0, keepdims=True))[..., None]
+    return model.next_freq(Scaled.of(lane)).value()[..., 0]
+
+
+@eqx.filter_jit
+def _settle(model: Wright, lanes: Lanes, dtype: Any, budget: Array) -> tuple[Array, Array]:
+    model, noise = model.prepared(dtype), rounding(dtype)
+
+    def at_rest(before: Scaled, after: Scaled) -> Array:
+        """Each allele has stopped, or else is all but gone and still falls."""
+        change = after.mantissa_at(before.exponent) - before.mantissa
+        gone = (before.value() < noise**2) & (change <= 0)
+        return ((abs(change) <= noise * before.mantissa) | gone).all()
+
+    def stride(state: tuple[Lanes, Array, Array]) -> tuple[Lanes, Array, Array]:
+        first, steps, _ = state
+        last, lane = lax.fori_loop(0, _STRIDE, lambda _, x: (x[1], model.step_lanes(x[1])), (first,) * 2)
+        p = lane.freq.value()
+        stuck = (lane.freq.mantissa_at(first.freq.exponent) == first.freq.mantissa).all()
+        resting = at_rest(last.freq, lane.freq)
+        status = lax.cond(resting, lambda: _judge(model, p[..., 0], lane.leader), lambda: moving)
+        status = jnp.where((status == _Status.REPELLING) & ~stuck, moving, status)
+        swings = abs(p - last.freq.value()).max() > noise**0.25
+        status = jnp.where(swings & at_rest(first.freq, lane.freq), _Status.CYCLE, status)
+        return lane, steps + _STRIDE, jnp.where(jnp.isnan(p).any(), _Status.INVALID, status)
+
+    def follow(lane: Lanes) -> tuple[Array, Array]:
+        start = jax.tree.map(lambda x: x[..., None], lane), jnp.int32(0), moving
+        lane, _, status = lax.while_loop(lambda x: (x[2] == moving) & (x[1] < budget), stride, start)
+        p = lane.freq.value()[..., 0]
+        return jnp.where((p < noise**2) & ~model.mutation.arises[..., 0], 0, p), status
+
+    moving = jnp.int32(_Status.MOVING)
+    freq, status = lax.map(follow, jax.tree.map(lambda x: jnp.moveaxis(x, -1, 0), lanes))
+    return jnp.moveaxis(freq, 0, -1), status
+
+
+def _judge(model: Wright, freq: Array, leader: Array) -> Array:
+    """Whether a fixed point attracts within the subspace of an orbit's zeros and ties."""
+    leader, noise = leader.ravel(), rounding(freq.dtype)
+    tied = ((leader[:, None] == leader[None]) & (leader != ABSENT)[None]).astype(freq.dtype)
+    within = tied / jnp.maximum(tied.sum(0, keepdims=True), 1)
+    jacobian = jax.jacfwd(_step, 1)(model, freq).reshape(within.shape)
+
+    def square(done: Array, state: tuple[Array, Array]) -> tuple[Array, Array]:
+        """The norm of a high power gives the largest eigenvalue, on any device."""
+        power, log_radius = state
+        norm = jnp.maximum(abs(power).max(), jnp.finfo(freq.dtype).tiny)
+        return matmul(power / norm, power / norm), log_radius + jnp.log(norm) * 0.5**done
+
+    start = matmul(within, matmul(jacobian, within)), jnp.zeros((), freq.dtype)
+    _, log_radius = lax.fori_loop(0, jnp.finfo(freq.dtype).nmant + 4, square, start)
+    level = noise**0.6
+    unsure = jnp.where(log_radius > level, _Status.REPELLING, _Status.SINGULAR)
+    return jnp.where(log_radius < -level, _Status.SETTLED, unsure).astype(np.int32)
+
+
+@eqx.filter_jit
+def _implicit(model: Wright, freq: Array, status: Array) -> Array:
+    model = model.prepared(freq.dtype)
+
+    def solve(linear: Any, right: Array) -> Array:
+        """NaN if the matrix is singular, as it can be across the subspace of a saddle."""
+        matrix = jax.jacfwd(linear)(right).reshape(right.size, -1)
+        inverse = jnp.linalg.inv(matrix)
+        regular = abs(inverse).max() * rounding(right.dtype) < 0.01
+        return matmul(inverse * jnp.where(regular, 1, jnp.nan), right.ravel()).reshape(right.shape)
+
+    def root(guess: Array) -> Array:
+        return lax.custom_root(lambda x: _step(model, x) - x, guess, lambda _, x: x, solve)
+
+    return jax.vmap(root, -1, -1)(freq) * jnp.where(status == 0, 1, jnp.nan)[None, None]

@@ -1,0 +1,1 @@
+from .continuation import Sweep, continuation
