@@ -2,7 +2,6 @@
 
 import dataclasses
 import functools
-from collections.abc import Iterator
 from typing import Any
 
 import jax
@@ -12,7 +11,6 @@ from ..equilibria.plateaus import corner_eigenvalues
 from ..equilibria.records import Records, real_if_close
 from ..equilibria.regions import eigenvalues
 from ..landscapes.lanes import to_lanes
-from ..landscapes.survey import genotype_names
 from ..models.plan import BasinPlan
 
 

@@ -11,8 +11,11 @@ import typer
 import jax_umda as ju
 
 from .basins import basins
+from .fit import fit
+from .fixed_points import fixed_points
 from .optimize import optimize
 from .simulate import simulate
+from .sweep import sweep
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 
@@ -74,7 +77,7 @@ def _configure_jax() -> None:
         jax.config.update("jax_compilation_cache_dir", platformdirs.user_cache_dir("jax-umda"))
 
 
-for _function in (basins, simulate, optimize):
+for _function in (basins, simulate, optimize, fixed_points, sweep, fit):
     _command(_function)
 
 

@@ -28,6 +28,9 @@ class LandscapeOptions:
     def build(self) -> "ju.Landscape":
         with blame("The landscape", self.landscape):
             land = _built_in(self.landscape)
+        return self.transformed(land)
+
+    def transformed(self, land: "ju.Landscape") -> "ju.Landscape":
         if self.beta is None:
             return land
         with blame("--beta", self.beta):

@@ -40,6 +40,12 @@ class ModelOptions:
         """Wright's equation, unless an option speaks of a finite population."""
         if (self.population, self.selected, self.algorithm) != (None, None, None):
             return self.finite(land, mutation, default_mutation)
+        return self.infinite(land, mutation)
+
+    def infinite(self, land: "ju.Landscape", mutation: MutationOptions) -> "ju.Wright":
+        for name in ("population", "selected", "algorithm"):
+            if getattr(self, name) is not None:
+                raise ju.InputError(f"--{name} is for finite populations: leave it out here.")
         rule = mutation.build(land, finite=False)
         return ju.Wright(land, selection=self._selection("proportionate"), mutation=rule or 0.0)
 

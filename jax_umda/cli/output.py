@@ -106,13 +106,13 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def point_text(point: Any) -> str:
+def point_text(point: Any, digits: int = 4) -> str:
     """Frequencies, briefly. One that only rounds to 0 or 1 keeps its decimals."""
 
     def text(p: Any) -> str:
         if p.ndim:
             return "/".join(map(text, p))
-        return "*" if p != p else f"{p:.0f}" if p in (0, 1) else f"{p:.4f}"
+        return "*" if p != p else f"{p:.0f}" if p in (0, 1) else f"{p:.{digits}f}"
 
     return " ".join(map(text, point[:_LOCI_SHOWN])) + " …" * (len(point) > _LOCI_SHOWN)
 

@@ -64,13 +64,17 @@ class Family:
             size = free.shape[1]
             basis = np.pad((linear.basis[0] * free[0, :, None, None]).reshape(size, -1), (0, 1))
             basis[-1, -1] = 1
-            rows = np.column_stack([linear.restoring(free)[0], -(linear.coordinates(slope) * free)[0]])
+            rows = np.column_stack(
+                [linear.restoring(free)[0], -(linear.coordinates(slope) * free)[0]]
+            )
             system = np.vstack([rows, basis @ normal])
             if not np.isfinite(system).all() or not np.linalg.slogdet(system)[0]:
                 return None
             right = np.column_stack([np.append(linear.residual * free, 0), np.eye(size + 1)[-1]])
             step, tangent = np.linalg.solve(system, right).T @ basis
-            place = np.append(np.maximum(place + step, place / 16)[:-1], (place + step)[-1].clip(0, 1))
+            place = np.append(
+                np.maximum(place + step, place / 16)[:-1], (place + step)[-1].clip(0, 1)
+            )
             if np.all(abs(step) <= _ACCURACY * np.append(place[:-1], 1)):
                 exact = self.linear(place) if abs(step).max() > 1e-12 else linear
                 return Node(place, tangent / np.linalg.norm(tangent), exact.eigenvalues()[0])
@@ -147,7 +151,9 @@ def _room(node: Node) -> tuple[float, float]:
 def _continues(here: Node, there: Node, length: float) -> bool:
     """Whether a step has stayed on its curve."""
     miss = np.linalg.norm(there.place - here.place - length * here.tangent)
-    return bool(length < _KINKED or (here.tangent @ there.tangent > _STRAIGHT and miss < length / 8))
+    return bool(
+        length < _KINKED or (here.tangent @ there.tangent > _STRAIGHT and miss < length / 8)
+    )
 
 
 def _passes(here: Node, there: Node, first: Node) -> bool:

@@ -8,12 +8,12 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
+from jax.extend.core import concrete_or_error
 
 from ..landscapes.base import rounding
 from ..landscapes.checks import ConvergenceError, as_count, is_traced
-from ..landscapes.lanes import from_lanes, matmul
+from ..landscapes.lanes import as_points, batch_shape, float_dtype, from_lanes, matmul
 from ..landscapes.scaled import Scaled
-from ..models.base import state_dtype
 from ..models.ties import ABSENT
 from ..models.wright import Lanes, Wright, require_wright
 
@@ -32,8 +32,7 @@ _CAUSES = {
     _Status.CYCLE: "ends in a cycle, and has no equilibrium: see basin_map",
     _Status.REPELLING: "rests on a fixed point that repels: start beside it",
     _Status.SINGULAR: (
-        "rests where the Jacobian has an eigenvalue of 1, to this precision, so its limit has no "
-        "derivative: for weak selection enable x64, and for a continuum see basin_map"
+        "rests where the Jacobian has an eigenvalue of 1, so it has no isolated limit: see basin_map"
     ),
 }
 
@@ -43,6 +42,7 @@ def equilibrium(model: Wright, p0: Any, *, max_steps: int = 10**7) -> Array:
 
     It is differentiable to any order in the model's numbers, at no cost for each step. Where there
     is no isolated limit it raises `ConvergenceError`, or under `jit` and `vmap` gives NaN.
+    Outside those, the orbit is followed in float64.
 
     >>> import jax_umda as ju
     >>> def limit(rate):
@@ -54,17 +54,28 @@ def equilibrium(model: Wright, p0: Any, *, max_steps: int = 10**7) -> Array:
     as_count(model.landscape.n_loci, "The number of loci of an equilibrium", most=MAX_LOCI)
     budget = np.array(as_count(max_steps, "max_steps", most=2**31 - 1 - _STRIDE), np.int32)
     frozen, p0 = jax.tree.map(_frozen, (model, p0))
-    state = frozen.init(p0, "p0")
-    freq, status = _settle(frozen, state.lanes(), state_dtype(state), budget)
+    dtype, alleles = float_dtype(p0), model.landscape.alleles
+    p0 = as_points(p0, alleles, "p0")
+    batch = batch_shape(p0, alleles)
+    if is_traced((frozen, p0)):
+        freq, status = _settle(frozen, frozen.init(p0.astype(dtype)).lanes(), dtype, budget)
+    else:
+        with jax.core.eval_context(), jax.enable_x64(True):
+            settled = _settle(frozen, frozen.init(p0).lanes(), np.dtype(float), budget)
+        freq, status = jax.device_get(settled)
     if not is_traced(status) and (failed := np.flatnonzero(status)).size:
-        which = f" from start {failed[0]}" if state.generation.ndim else ""
+        which = f" from start {failed[0]}" if batch else ""
         raise ConvergenceError(f"The orbit{which} {_CAUSES[_Status(int(status[failed[0]]))]}.")
-    points = from_lanes(_implicit(model, freq, status))
-    return points.reshape(state.generation.shape + points.shape[1:])
+    points = from_lanes(_implicit(model, freq.astype(dtype), status))
+    return points.reshape(batch + points.shape[1:])
 
 
 def _frozen(leaf: Any) -> Any:
-    return lax.stop_gradient(leaf) if is_traced(leaf) else leaf
+    """The value without its derivative. Under `grad` alone, that is a plain array."""
+    try:
+        return concrete_or_error(None, leaf)
+    except jax.errors.ConcretizationTypeError:
+        return lax.stop_gradient(leaf)
 
 
 def _step(model: Wright, freq: Array) -> Array:
@@ -85,7 +96,9 @@ def _settle(model: Wright, lanes: Lanes, dtype: Any, budget: Array) -> tuple[Arr
 
     def stride(state: tuple[Lanes, Array, Array]) -> tuple[Lanes, Array, Array]:
         first, steps, _ = state
-        last, lane = lax.fori_loop(0, _STRIDE, lambda _, x: (x[1], model.step_lanes(x[1])), (first,) * 2)
+        last, lane = lax.fori_loop(
+            0, _STRIDE, lambda _, x: (x[1], model.step_lanes(x[1])), (first,) * 2
+        )
         p = lane.freq.value()
         stuck = (lane.freq.mantissa_at(first.freq.exponent) == first.freq.mantissa).all()
         resting = at_rest(last.freq, lane.freq)
@@ -97,7 +110,9 @@ def _settle(model: Wright, lanes: Lanes, dtype: Any, budget: Array) -> tuple[Arr
 
     def follow(lane: Lanes) -> tuple[Array, Array]:
         start = jax.tree.map(lambda x: x[..., None], lane), jnp.int32(0), moving
-        lane, _, status = lax.while_loop(lambda x: (x[2] == moving) & (x[1] < budget), stride, start)
+        lane, _, status = lax.while_loop(
+            lambda x: (x[2] == moving) & (x[1] < budget), stride, start
+        )
         p = lane.freq.value()[..., 0]
         return jnp.where((p < noise**2) & ~model.mutation.arises[..., 0], 0, p), status
 

@@ -55,7 +55,9 @@ def solved(model: Wright) -> np.ndarray | None:
     return np.stack([1 - p, p], 1)
 
 
-def _on_faces(linear: np.ndarray, coupling: np.ndarray, free: np.ndarray, noise: float) -> np.ndarray:
+def _on_faces(
+    linear: np.ndarray, coupling: np.ndarray, free: np.ndarray, noise: float
+) -> np.ndarray:
     """The points at which W is level along the `free` loci, while the others are 0 or 1."""
     p = np.zeros((2 ** (~free).sum(), len(free)))
     p[:, ~free] = list(itertools.product((0, 1), repeat=(~free).sum()))

@@ -39,13 +39,22 @@ def genotype_names(genomes: np.ndarray) -> Any:
 
 def peaks(land: Landscape) -> np.ndarray:
     """The genotypes that are fitter than all their neighbours, fittest first."""
-    values = (
-        land.beta * tabulated(land.landscape) if isinstance(land, Boltzmann) else tabulated(land)
-    )
+    values = _ranks(land)
     is_peak = np.ones(values.shape, bool)
     for axis in range(values.ndim):
         is_peak &= values > np.sort(values, axis).take([-2], axis)
     return np.argwhere(is_peak)[np.argsort(-values[is_peak], kind="stable")]
+
+
+def fittest(land: Landscape) -> np.ndarray:
+    """The genotypes of the highest fitness."""
+    values = _ranks(land)
+    return np.argwhere(values >= values.max() - rounding(np.float64) * abs(values).max())
+
+
+def _ranks(land: Landscape) -> np.ndarray:
+    """A table in the order of fitness, which does not overflow."""
+    return land.beta * tabulated(land.landscape) if isinstance(land, Boltzmann) else tabulated(land)
 
 
 def surely_not_negative(land: Landscape) -> bool:

@@ -1,9 +1,5 @@
 """Figures. Each function returns a Matplotlib figure, and counts loci from 1, as the paper does."""
 
-from .basins import plot_basins
-from .fixation import plot_fixation
-from .found import plot_found
-from .landscape import plot_landscape
-from .runs import plot_run
+import lazy_loader
 
-__all__ = ["plot_basins", "plot_fixation", "plot_found", "plot_landscape", "plot_run"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,1 +1,5 @@
-from .continuation import Sweep, continuation
+"""Questions asked of models and maps. Each module loads when it is first used."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -61,7 +61,11 @@ class Diagram:
         return not any(self.family.holds(curve, place) for curve in self.curves)
 
     def _add(self, seed: Node | None) -> None:
-        if seed is None or abs(seed.tangent[-1]) < UPRIGHT or abs(seed.eigenvalues - 1).min() < 1e-12:
+        if (
+            seed is None
+            or abs(seed.tangent[-1]) < UPRIGHT
+            or abs(seed.eigenvalues - 1).min() < 1e-12
+        ):
             return
         curve = self._follow(seed)
         if len(curve) == 1 or curve[-1] is not seed:

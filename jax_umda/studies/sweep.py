@@ -13,7 +13,7 @@ from ..equilibria.curves import Family
 from ..equilibria.fixed import MAX_SEARCHES, kinds_of, unstable_count
 from ..equilibria.records import leading_alleles
 from ..landscapes.checks import InputError, as_count, as_numbers, require_concrete
-from ..landscapes.lanes import from_lanes, to_lanes
+from ..landscapes.lanes import from_lanes
 from ..landscapes.survey import genotype_names
 from ..models.plan import on_host, survey_of
 from ..models.wright import Wright, require_wright

@@ -1,0 +1,12 @@
+from .boundary import Boundary as Boundary
+from .boundary import basin_boundary as basin_boundary
+from .fitting import Fit as Fit
+from .fitting import fit as fit
+from .measures import basin_entropy as basin_entropy
+from .measures import tipping_probabilities as tipping_probabilities
+from .measures import uncertainty_exponent as uncertainty_exponent
+from .rates import best_rate as best_rate
+from .rates import largest_rate as largest_rate
+from .share import basin_share as basin_share
+from .sweep import Sweep as Sweep
+from .sweep import continuation as continuation
