@@ -9,7 +9,7 @@ import jax_umda as ju
 from .landscape_options import LandscapeOptions
 from .model_options import ModelOptions
 from .mutation_options import MutationOptions
-from .output import OutputOptions, point_text, print_json, print_table, progress_bar
+from .output import OutputOptions, counted, point_text, print_json, print_table, progress_bar
 from .parsing import at_most_one, blame, loci, option
 
 _PANEL = "Sweep"
@@ -31,7 +31,7 @@ def sweep(
     ] = 4096,
     values: Annotated[
         int, option("The values at which shares are measured.", _PANEL, "COUNT")
-    ] = 41,
+    ] = 21,
 ) -> None:
     """Follow the fixed points, their bifurcations and their basins as one number changes."""
     with blame("--samples", samples):
@@ -104,9 +104,7 @@ def _with_coefficient(land: Any, name: str, where: tuple[int, ...]) -> Callable[
 
 def _print_summary(found: "ju.Sweep", name: str) -> None:
     events, stable = found.bifurcations, [x for x in found.branches if x.kind == "stable"]
-    print(
-        f"Branches: {len(found.branches):,}. Stable: {len(stable):,}. Bifurcations: {len(events):,}."
-    )
+    print(f"{counted(len(stable), 'attractor')} and {counted(len(events), 'bifurcation')}")
     if events:
         rows = [(f"{x.value:.7g}", x.kind, f"{x.fitness:.6g}", point_text(x.point)) for x in events]
         print()

@@ -1,6 +1,7 @@
 """Following a curve of fixed points through a family of models, by pseudo-arclength."""
 
 import functools
+import math
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
@@ -88,7 +89,7 @@ class Family:
         return self.node(place, np.eye(len(place))[-1])
 
     def follow(self, first: Node) -> tuple[list[Node], bool]:
-        """The nodes along the tangent, and whether they reach an end: a face, a bound, or `first`."""
+        """The nodes along the tangent, and whether they end at a face, a bound or `first`."""
         nodes, length = [first], _LONGEST / 4
         while len(nodes) < _MOST_NODES and length > _SHORTEST:
             here = nodes[-1]
@@ -137,7 +138,7 @@ class Family:
         if (gap := gaps[nearest := gaps.argmin()]) > lengths[nearest] / 16 or gap < _LOCATED / 10:
             return bool(gap < _LOCATED / 10)
         found = self.node(feet[nearest], chords[nearest])
-        return found is not None and np.linalg.norm(found.place - place) < max(gap / 4, _LOCATED)
+        return found is not None and math.dist(found.place, place) < max(gap / 4, _LOCATED)
 
 
 def _room(node: Node) -> tuple[float, float]:

@@ -82,7 +82,8 @@ def roots_near(model: Wright, freq: np.ndarray) -> np.ndarray:
 def distinct(roots: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The different ones, and each root's place among them, which for NaN is -1."""
     flat, places = roots.reshape(len(roots), -1), np.full(len(roots), -1)
-    waiting, firsts = np.flatnonzero(np.isfinite(flat).all(1)), []
+    waiting = np.flatnonzero(np.isfinite(flat).all(1))
+    firsts: list[int] = []
     while len(waiting):
         same = abs(flat[waiting] - flat[waiting[0]]).max(1) < _SAME
         places[waiting[same]] = len(firsts)
@@ -110,7 +111,7 @@ def described(model: Wright, roots: np.ndarray, complete: bool) -> tuple[FixedPo
     if len(roots):
         values = np.concatenate([Linear.at(model, part).eigenvalues() for part in in_stacks(roots)])
         fitness, rank, _ = survey_of(model.form, np.moveaxis(roots, 0, -1))
-    marginal = (abs(values - 1) < _SAME).any(1)
+    marginal = abs(values - 1).min(1) < _SAME
     if marginal.any():
         free[marginal] = np.concatenate([_free_loci(model, x) for x in in_stacks(roots[marginal])])
     owner = _owners(model, roots, free, marginal)
@@ -121,8 +122,8 @@ def described(model: Wright, roots: np.ndarray, complete: bool) -> tuple[FixedPo
     point = anchor.copy()
     point[free] = np.nan
     kind = np.where(free.any(1), "neutral", kinds_of(values))
-    fields = (x[kept] for x in (point, kind, fitness, anchor))
-    return FixedPoints(*fields, alleles, real_if_close(values[kept]), complete), rows[owner]
+    every = FixedPoints(point, kind, fitness, anchor, alleles, real_if_close(values), complete)
+    return every[kept], rows[owner]
 
 
 def _free_loci(model: Wright, roots: np.ndarray) -> np.ndarray:

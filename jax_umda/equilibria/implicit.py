@@ -32,7 +32,7 @@ _CAUSES = {
     _Status.CYCLE: "ends in a cycle, and has no equilibrium: see basin_map",
     _Status.REPELLING: "rests on a fixed point that repels: start beside it",
     _Status.SINGULAR: (
-        "rests where the Jacobian has an eigenvalue of 1, so it has no isolated limit: see basin_map"
+        "rests where the Jacobian has an eigenvalue of 1, so it has no isolated limit"
     ),
 }
 
@@ -85,7 +85,7 @@ def _step(model: Wright, freq: Array) -> Array:
 
 
 @eqx.filter_jit
-def _settle(model: Wright, lanes: Lanes, dtype: Any, budget: Array) -> tuple[Array, Array]:
+def _settle(model: Wright, lanes: Lanes, dtype: Any, budget: Any) -> tuple[Array, Array]:
     model, noise = model.prepared(dtype), rounding(dtype)
 
     def at_rest(before: Scaled, after: Scaled) -> Array:

@@ -54,7 +54,7 @@ class Linear(NamedTuple):
 
     def eigenvalues(self) -> np.ndarray:
         """A row for each point, by rising modulus."""
-        real = self.basis.any((2, 3))
+        real = abs(self.basis).max((2, 3)) > 0
         size = real[0].sum()
         values = np.linalg.eigvals(
             self.jacobian[real[:, None] & real[..., None]].reshape(-1, size, size)

@@ -28,7 +28,8 @@ def scattered(model: Wright, count: int, seed: int) -> np.ndarray:
         freq = np.concatenate([freq, np.moveaxis(one_hot(genomes.T, max(alleles)), -1, 0)])
     late = freq[: count // 8 + 1]
     stepped = np.concatenate([push(model, freq, freq, 1)[0], push(model, late, late, 256)[0]])
-    return stepped.clip(0, 1)
+    stepped = stepped.clip(0, 1)
+    return np.where(stepped.sum(1, keepdims=True) > 0.5, stepped, np.nan)
 
 
 def solved(model: Wright) -> np.ndarray | None:

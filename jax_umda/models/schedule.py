@@ -45,7 +45,7 @@ class Schedule(Model):
             for extreme in (self.rates.min(0), self.rates.max(0)):
                 rule(extreme).counting(1).affine(model.landscape.alleles)
 
-    @property
+    @property  # type: ignore[misc]
     def landscape(self) -> Landscape:  # type: ignore[override]
         return self.model.landscape
 

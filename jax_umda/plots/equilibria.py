@@ -1,5 +1,7 @@
 """Fixed points, and their changes along a sweep."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -48,7 +50,7 @@ def plot_fixed_points(found: FixedPoints) -> Figure:
 
 
 def plot_sweep(sweep: Sweep, label: str = "parameter") -> Figure:
-    """Mean fitness and the first locus along each branch, above the basin shares if there are any."""
+    """Mean fitness and the first locus along each branch, above any basin shares."""
     rows = 2 + bool(sweep.shares)
     figure, axes = new_figure(8.6, 2.9 * rows, rows)
     stable = [branch.name for branch in sweep.branches if branch.kind == "stable"]
@@ -57,7 +59,7 @@ def plot_sweep(sweep: Sweep, label: str = "parameter") -> Figure:
         zip(names, map(tuple, genotype_colours(sweep.model.landscape, names)), strict=True)
     )
     for branch in reversed(sweep.branches):
-        style = {"color": colours.get(branch.name, "0.2"), "lw": 2.2}
+        style: Any = {"color": colours.get(branch.name, "0.2"), "lw": 2.2}
         style = style if branch.kind == "stable" else _UNSTABLE
         axes[0].plot(branch.values, branch.fitness, **style)
         axes[1].plot(branch.values, _first_locus(branch.points), **style)
@@ -91,7 +93,7 @@ def plot_sweep(sweep: Sweep, label: str = "parameter") -> Figure:
 def _draw_shares(ax: Axes, sweep: Sweep, colours: dict[str, tuple[float, ...]]) -> None:
     names = [name for name in colours if name in sweep.shares]
     shares = [sweep.shares[name] for name in names]
-    fills = [*(colours[name] for name in names), "0.85"]
+    fills: Any = [*(colours[name] for name in names), "0.85"]
     ax.stackplot(sweep.values, *shares, 1 - np.sum(shares, 0), colors=fills, step="mid", lw=0)
     ax.set(ylabel="share of starts", ylim=(0, 1))
     ax.yaxis.set_major_formatter(PercentFormatter(1))

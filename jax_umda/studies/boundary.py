@@ -9,10 +9,10 @@ from ..basins import BasinMap, Grid
 from ..basins.starts import Points
 from ..equilibria.fixed import FixedPoints, described, distinct, roots_near
 from ..landscapes.checks import InputError, as_count
-from ..landscapes.lanes import to_lanes
+from ..landscapes.lanes import from_lanes, to_lanes
 from ..models.plan import on_host
 from ..models.wright import Wright, require_wright
-from .edges import bisect, part, points_of
+from .edges import bisect, part
 
 _GAP, _PARTED, _ARRIVED = 1e-12, 1e-5, 1e-3
 _ROUNDS, _MOST_STEPS = 8, 10**6
@@ -55,7 +55,7 @@ def basin_boundary(basins: BasinMap, *, count: int = 256) -> Boundary:
     starts = basins.starts.points(model.landscape)
     ends = starts.reshape(-1, *starts.shape[labels.ndim :])[pairs.T]
     with jax.enable_x64(True):
-        inside, outside = bisect(model, *ends, _GAP)
+        inside, outside = bisect(model, ends[0], ends[1], _GAP)
         prepared = on_host(model)
         roots, places = distinct(_tracked(model, prepared, inside, outside))
         saddles, rows = described(prepared, roots, complete=False)
@@ -93,5 +93,6 @@ def _tracked(
         if not (going := ~arrived & (parting.steps >= 0)).any():
             break
         rows, last = rows[going], roots[going]
-        inside, outside = bisect(model, *(points[going] for points in points_of(parting)), _GAP)
+        inside, outside = (from_lanes(freq[..., going]) for freq in parting[1:])
+        inside, outside = bisect(model, inside, outside, _GAP)
     return saddles

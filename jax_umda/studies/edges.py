@@ -9,7 +9,7 @@ import numpy as np
 from jax import Array, lax
 
 from ..basins import basin_map
-from ..landscapes.lanes import from_lanes, in_blocks, to_lanes
+from ..landscapes.lanes import in_blocks, to_lanes
 from ..landscapes.scaled import Scaled
 from ..models.wright import Wright
 from ..runs.workers import compiled
@@ -47,10 +47,6 @@ def part(model: Wright, inside: np.ndarray, outside: np.ndarray, gap: float, mos
     """Follow pairs of points for at most `most` steps, until some frequency differs by `gap`."""
     pair = (to_lanes(points, model.landscape.alleles) for points in (inside, outside))
     return in_blocks(lambda *x: _part(model, np.array(gap), np.array(most), *x), WIDTH, *pair)
-
-
-def points_of(parting: Parting) -> tuple[np.ndarray, np.ndarray]:
-    return from_lanes(parting.inside), from_lanes(parting.outside)
 
 
 @compiled

@@ -81,7 +81,7 @@ def fit(
 ) -> Fit:
     """Fit additive, and with `order=2` pairwise, coefficients under proportionate selection.
 
-    `counts[replicate, time, locus]` of `depths` reads show allele 1. NaN, or a depth of 0, is a gap.
+    `counts[replicate, time, locus]` of `depths` reads show allele 1. NaN, or depth 0, is a gap.
     With `population`, each generation also drifts by a binomial draw of that size.
 
     >>> found = fit([0, 1, 2], [[[1000], [1500], [2000]]], 3000)

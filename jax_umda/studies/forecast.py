@@ -40,7 +40,7 @@ class Forecast(NamedTuple):
     """Observed less predicted, which is 0 in a gap."""
     whitening: Any
     """For each time, the matrix that makes those errors independent, with variance 1."""
-    slopes: Any
+    slopes: Any = None
     """The derivatives of the errors in the coefficients, and then in the replicate's start."""
 
 
@@ -54,17 +54,17 @@ def landscape_of(coefficients: Any, n: int) -> Additive | Pairwise:
 
 
 @eqx.filter_jit
-def forecast(series: Series, coefficients: Array, log_odds: Array) -> Forecast:
+def forecast(series: Series, coefficients: Any, log_odds: Any) -> Forecast:
     def replicate(given: tuple[Array, Array, Array, Array]) -> Forecast:
         start, observed, depths, fixed = given
         own = series._replace(observed=observed, depths=depths, fixed=fixed)
 
-        def errors(unknowns: Array) -> tuple[Array, tuple[Array, Array, Array]]:
-            found = _filtered(own, *jnp.split(unknowns, [len(coefficients)]))
-            return found[1], found
+        def errors(unknowns: Array) -> tuple[Array, Forecast]:
+            found = Forecast(*_filtered(own, *jnp.split(unknowns, [len(coefficients)])))
+            return found.errors, found
 
         slopes, found = jax.jacfwd(errors, has_aux=True)(jnp.concatenate([coefficients, start]))
-        return Forecast(*found, slopes)
+        return found._replace(slopes=slopes)
 
     return lax.map(replicate, (log_odds, series.observed, series.depths, series.fixed))
 

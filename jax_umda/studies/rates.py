@@ -129,12 +129,12 @@ class _Surprise(eqx.Module):
 
 
 @eqx.filter_jit
-def _each(loss: _Surprise, rates: Array) -> Array:
+def _each(loss: _Surprise, rates: Any) -> Array:
     return lax.map(loss, rates)
 
 
 @eqx.filter_jit
-def _descend(loss: _Surprise, rates: Array) -> tuple[Array, Array, Array]:
+def _descend(loss: _Surprise, rates: Any) -> tuple[Array, Array, Array]:
     """Rates are squared sines, so both of their bounds are ordinary minima."""
 
     def rates_of(angles: Array) -> Array:
@@ -165,9 +165,7 @@ def _descend(loss: _Surprise, rates: Array) -> tuple[Array, Array, Array]:
 
 
 @eqx.filter_jit
-def _chance_at_equilibrium(
-    model: Wright, rule: Rule, rate: Array, corner: Array, optima: Array
-) -> Array:
+def _chance_at_equilibrium(model: Wright, rule: Rule, rate: Any, corner: Any, optima: Any) -> Array:
     p = equilibrium(eqx.tree_at(lambda m: m.mutation, model, rule(rate)), corner, max_steps=10**6)
     return jnp.exp(_log_chance(Scaled.of(to_lanes(p, model.landscape.alleles)[..., 0]), optima))
 

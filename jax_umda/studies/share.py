@@ -62,7 +62,8 @@ def basin_share(model: Wright, starts: Grid | Sobol, attractor: Any) -> Array:
 
     >>> import jax_umda as ju
     >>> def share(fitness):
-    ...     return basin_share(ju.Wright(ju.Table([[2, 1], [1, fitness]])), ju.Grid(size=64), [1, 1])
+    ...     model = ju.Wright(ju.Table([[2, 1], [1, fitness]]))
+    ...     return basin_share(model, ju.Grid(size=64), [1, 1])
     >>> [round(float(x), 3) for x in jax.value_and_grad(share)(2.0)]
     [0.5, 0.25]
     """
@@ -114,6 +115,7 @@ def _lines_of(starts: Any, model: Wright) -> _Lines:
     )
     dimensions, nodes = len(frame.shape), []
     for axis, cells in enumerate(frame.shape):
+        across: Grid | Sobol
         if isinstance(starts, Grid):
             across = Grid(size=[1 if a == axis else size for a, size in enumerate(frame.shape)])
         else:

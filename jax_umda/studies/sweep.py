@@ -76,7 +76,7 @@ def continuation(
     stop: float,
     *,
     starts: Any = None,
-    values: int = 41,
+    values: int = 21,
     searches: int = 256,
     progress: Callable[[int, int], None] | None = None,
 ) -> Sweep:
@@ -132,7 +132,7 @@ class _Axis:
         self.family = Family(lambda share: on_host(make_model(float(self.value(share)))))
 
     def value(self, share: Any) -> Any:
-        return np.clip(self.low + share * (self.high - self.low), self.low, self.high)
+        return np.clip((1 - share) * self.low + share * self.high, self.low, self.high)
 
     def points(self, places: np.ndarray) -> np.ndarray:
         return from_lanes(np.moveaxis(self.family.freq(places), 0, -1))
@@ -154,7 +154,9 @@ class _Axis:
             kind, unstable = str(kinds_of(eigenvalues)), int(unstable_count(eigenvalues))
             places = places[:: self.order]
             fitness = np.array([self.fitness(place) for place in places])
-            values, points = self.value(places[:, -1]), self.points(places)
+            shares = places[:, -1]  # A branch stops a hair short of an end where it meets a face.
+            values = self.value(np.where(abs(shares - 0.5) > 0.5 - 1e-7, shares.round(), shares))
+            points = self.points(places)
             unnamed.append(Branch(name, kind, unstable, values, points, fitness))
         unnamed.sort(key=lambda x: (x.unstable, -round(x.fitness.max(), 5), x.name))
         seen: collections.Counter[str] = collections.Counter()

@@ -1,0 +1,50 @@
+"""Time the gradient of `simulate` in every coefficient, beside a forward run and finite differences.
+
+python -m experiments.benchmarks.gradients [--seed 0]
+"""
+
+import argparse
+
+import jax
+import numpy as np
+
+import jax_umda as ju
+
+from .timing import pinned, timed
+
+CASES = (4, 1, 200), (4, 1024, 200), (4, 1, 10**5), (64, 1, 200), (64, 256, 200), (64, 1, 10**5)
+"""Loci, starts and steps."""
+
+
+def row(n, starts, steps, seed):
+    jax.config.update("jax_enable_x64", True)
+    land = ju.landscapes.wright() if n == 4 else ju.landscapes.hopfield(n, seed=seed)
+    p0 = np.random.default_rng(seed).random((starts, n))
+
+    def fitness(land, p0):
+        run = ju.simulate(ju.Wright(land, mutation=0.001), p0, steps, every=steps)
+        return run.mean_fitness[:, -1].mean()
+
+    forward, gradient = (jax.jit(f).lower(land, p0).compile() for f in (fitness, jax.grad(fitness)))
+    once, both = (timed(lambda f=f: jax.block_until_ready(f(land, p0)), 5)[0] for f in (forward, gradient))
+    coefficients = n * (n + 1) // 2
+    memory = gradient.memory_analysis().temp_size_in_bytes / 2**20
+    return (
+        f"| {n} | {starts:,} | {steps:,} | {1e3 * once:.3g} ms | {both / once:.1f} "
+        f"| {coefficients + 1:,} | {memory:.2f} MiB |"
+    )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seed", type=int, default=0)
+    seed = parser.parse_args().seed
+    print(f"jax {jax.__version__}, seed {seed}. Gradients and differences are in forward runs.\n")
+    print("| Loci | Starts | Steps | Forward | Gradient | Differences | Gradient's memory |")
+    print("|---" * 7 + "|")
+    for case in CASES:
+        print(pinned(1, row, *case, seed), flush=True)
+
+
+if __name__ == "__main__":
+    main()
