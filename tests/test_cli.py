@@ -81,6 +81,27 @@ def test_optimize_runs_the_relatives(algorithm):
     assert found["best"] == "1111"
 
 
+def test_fixed_points_says_whether_its_list_is_complete(tmp_path):
+    found = record(f"fixed-points wright --plot {tmp_path}/points.png")
+    assert (len(found["fixed_points"]), found["complete"]) == (34, True)
+    text = printed("fixed-points wright --prior 40 --prior-size 1000")
+    assert "from a search" in text
+    assert "0.864838 0.864838 0.171577 0.171577" in text
+
+
+def test_sweep_locates_bifurcations_and_measures_shares(tmp_path):
+    line = "sweep wright --vary prior --prior-size 1000 --from 26 --to 27 --values 2"
+    found = record(f"{line} --plot {tmp_path}/sweep.png")
+    (event,) = found["bifurcations"]
+    assert (event["kind"], event["value"]) == ("fold", pytest.approx(26.17918))
+    assert found["shares"] == {"1100": [1, 1]}
+
+
+def test_sweep_varies_a_coefficient():
+    text = printed("sweep onemax:2 --vary pair:1,2 --from -1.7 --to 1 --samples 0")
+    assert text.splitlines()[4].split()[:2] == ["-1", "transcritical"]
+
+
 @pytest.mark.parametrize(
     ("line", "message"),
     [
@@ -114,6 +135,12 @@ def test_optimize_runs_the_relatives(algorithm):
         ("optimize wright --algorithm fda", "no factors"),
         ("optimize wright --margins 0.7", "--margins 0.7: "),
         ("optimize wright --runs 0", "--runs 0"),
+        ("fixed-points wright --population 9", "--population is for finite"),
+        ("sweep wright --vary size --to 1", "--vary size"),
+        ("sweep wright --to 2", "--to 2"),
+        ("sweep wright --to 0", "give a range"),
+        ("sweep wright --to 0.1 --mutation 0.2", "cannot be combined"),
+        ("fit nowhere.csv", "nowhere.csv: No such file"),
         ("optimize wright --seed -1", "--seed -1"),
         ("optimize wright --csv no/folder.csv", "--csv no/folder.csv"),
     ],

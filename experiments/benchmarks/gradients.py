@@ -1,10 +1,11 @@
-"""Time the gradient of `simulate` in every coefficient, beside a forward run and finite differences.
+"""Time the gradient of `simulate` in every coefficient, beside finite differences.
 
 python -m experiments.benchmarks.gradients [--seed 0]
 """
 
 import argparse
 
+import equinox as eqx
 import jax
 import numpy as np
 
@@ -26,12 +27,16 @@ def row(n, starts, steps, seed):
         return run.mean_fitness[:, -1].mean()
 
     forward, gradient = (jax.jit(f).lower(land, p0).compile() for f in (fitness, jax.grad(fitness)))
-    once, both = (timed(lambda f=f: jax.block_until_ready(f(land, p0)), 5)[0] for f in (forward, gradient))
-    coefficients = n * (n + 1) // 2
+    once, both = (
+        timed(lambda f=f: jax.block_until_ready(f(land, p0)), 5)[0] for f in (forward, gradient)
+    )
+    nudged = [eqx.tree_at(lambda x: x.linear, land, land.linear + 1e-6 * e) for e in np.eye(n)[:4]]
+    each = timed(lambda: [float(forward(x, p0)) for x in nudged])[0] / len(nudged)
+    differences = each * (n * (n + 1) // 2 + 1)
     memory = gradient.memory_analysis().temp_size_in_bytes / 2**20
     return (
         f"| {n} | {starts:,} | {steps:,} | {1e3 * once:.3g} ms | {both / once:.1f} "
-        f"| {coefficients + 1:,} | {memory:.2f} MiB |"
+        f"| {differences / once:,.0f} | {memory:.2f} MiB |"
     )
 
 

@@ -25,7 +25,9 @@ def event_between(family: Family, before: Node, after: Node) -> Event:
     none = np.zeros((0, len(before.place)))
     is_kinked = before.tangent @ after.tangent < 0.9
     if before.unstable == after.unstable or is_kinked:
-        return Event("border collision" if is_kinked else TURN, (before.place + after.place) / 2, none)
+        return Event(
+            "border collision" if is_kinked else TURN, (before.place + after.place) / 2, none
+        )
     critical = -max(before.unstable, after.unstable)
     first, second = (node.eigenvalues[critical] for node in (before, after))
     share = (1 - abs(first)) / (abs(second) - abs(first))

@@ -3,6 +3,7 @@
 import csv
 import io
 import os
+import unicodedata
 from pathlib import Path
 from typing import NamedTuple
 
@@ -56,7 +57,7 @@ def _table(path: Path) -> pd.DataFrame:
     """The known columns as text, indexed by line."""
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"it has more than the {MAX_BYTES:,} bytes that counts may have.")
-    lines = list(io.StringIO(path.read_text("utf-8-sig")))
+    lines = list(io.StringIO(unicodedata.normalize("NFC", path.read_text("utf-8-sig"))))
     first, delimiter, header = _header(lines)
     reader = csv.reader(lines[first + 1 :], delimiter=delimiter, skipinitialspace=True, strict=True)
     rows = {}
@@ -99,6 +100,8 @@ def _counts_of(table: pd.DataFrame) -> Counts:
     _refuse(table, count < 0, "count", "it cannot be negative")
     _refuse(table, depth < 0, "depth", "it cannot be negative")
     _refuse(table, count > depth, "count", "it cannot be above its depth")
+    _refuse_respellings(table, "locus", "replicate")
+    _refuse_respellings(table, "replicate", "locus")
     (r, replicates), (i, loci) = pd.factorize(table["replicate"]), pd.factorize(table["locus"])
     t, generations = pd.factorize(time, sort=True)
     repeats = pd.DataFrame({"r": r, "t": t, "i": i}, table.index).duplicated()
@@ -112,13 +115,22 @@ def _counts_of(table: pd.DataFrame) -> Counts:
 
 
 def _whole(table: pd.DataFrame, name: str) -> pd.Series:
-    text = table[name].str.replace("\N{MINUS SIGN}", "-")
+    text = table[name].str.normalize("NFKC").str.replace("\N{MINUS SIGN}", "-")
     grouped = text.str.fullmatch(r"-?[1-9]\d{0,2}[.,]\d{3}")
     _refuse(table, grouped, name, "write it without a thousands separator or decimals")
     values = pd.to_numeric(text.str.replace(r",0+$", "", regex=True), errors="coerce").astype(float)
     whole = (values.round() == values) & (values.abs() < 2**53)
     _refuse(table, ~whole & ~text.str.lower().isin(_MISSING), name, "write a whole number")
     return values
+
+
+def _refuse_respellings(table: pd.DataFrame, name: str, beside: str) -> None:
+    """Names such as `gyrA` and `GYRA.` are different things only if one sample has both."""
+    bare = table[name].str.normalize("NFKC").str.casefold().str.replace(r"[\W_]", "", regex=True)
+    distinct = table.assign(bare=bare).duplicated(["bare", beside, "generation"]).groupby(bare)
+    first = table[name].groupby(bare).transform("first")
+    doubtful = (table[name] != first) & ~distinct.transform("any")
+    _refuse(table, doubtful, name, f"an earlier line spells it '{first[doubtful.idxmax()]}'")
 
 
 def _refuse(table: pd.DataFrame, faulty: pd.Series, name: str, remedy: str) -> None:

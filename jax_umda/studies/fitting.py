@@ -130,7 +130,7 @@ def fit(
         covariance=covariance,
         generations=times,
         observed=np.where(depths > 0, series.observed, np.nan),
-        predicted=estimate.forecast.p,
+        predicted=estimate.forecast.freq[..., 1, :],
     )
 
 

@@ -35,7 +35,8 @@ class Series(NamedTuple):
 
 
 class Forecast(NamedTuple):
-    p: Any
+    freq: Any
+    """Of both alleles, so that a rare one keeps its precision."""
     errors: Any
     """Observed less predicted, which is 0 in a gap."""
     whitening: Any
@@ -97,14 +98,14 @@ def _filtered(series: Series, coefficients: Array, log_odds: Array) -> tuple[Arr
             depth, 1
         )
         if series.drift is None:
-            return (freq, spread), (freq[1], error, jnp.diag(noise**-0.5))
+            return (freq, spread), (freq, error, jnp.diag(noise**-0.5))
         shared = spread * seen[None]
         root = jnp.linalg.cholesky(shared * seen[:, None] + jnp.diag(noise))
         whitening = jax.scipy.linalg.solve_triangular(root, jnp.eye(n), lower=True)
         gain = matmul(shared, whitening.T)
         move = matmul(gain, matmul(whitening, error)).clip(-0.999 * freq[1], 0.999 * freq[0])
         state = freq + sides * move[None], spread - matmul(gain, gain.T)
-        return state, (freq[1], error, whitening)
+        return state, (freq, error, whitening)
 
     known = jnp.stack([1 - series.fixed, series.fixed])
     start = jnp.where(jnp.isnan(known), jax.nn.sigmoid(sides * log_odds[None]), known)

@@ -67,9 +67,8 @@ def solve(series: Series, estimate: Estimate, iterations: int) -> tuple[Estimate
     damping = 1e-3
     for _ in range(iterations):
         equations = Equations(estimate)
-        change, _, length = equations.step(0)
-        # Where the best fit lies at infinity, steps stay long although they gain ever less.
-        if length < _SETTLED and np.all(abs(change) < 1e-3 * (1 + abs(estimate.coefficients))):
+        change, starts, length = equations.step(0)
+        if length < _SETTLED and _holds_still(estimate.forecast, change, starts):
             return estimate, True
         while damping < 1e12 and abs(estimate.coefficients).max() < _LARGEST_COEFFICIENT:
             change, starts, _ = equations.step(damping)
@@ -82,6 +81,13 @@ def solve(series: Series, estimate: Estimate, iterations: int) -> tuple[Estimate
         else:
             break
     return estimate, False
+
+
+def _holds_still(found: Forecast, change: np.ndarray, starts: np.ndarray) -> bool:
+    """Where the best fit lies at an edge, steps gain ever less, yet still move the log-odds."""
+    shared, own = np.split(found.slopes, [len(change)], -1)
+    moved = shared @ change + np.einsum("rtij,rj->rti", own, starts)
+    return bool(np.all(abs(moved) <= 0.01 * found.freq.prod(-2)))
 
 
 def _improves(trial: Estimate, estimate: Estimate, length: float) -> bool:

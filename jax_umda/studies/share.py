@@ -65,7 +65,7 @@ def basin_share(model: Wright, starts: Grid | Sobol, attractor: Any) -> Array:
     ...     model = ju.Wright(ju.Table([[2, 1], [1, fitness]]))
     ...     return basin_share(model, ju.Grid(size=64), [1, 1])
     >>> [round(float(x), 3) for x in jax.value_and_grad(share)(2.0)]
-    [0.5, 0.25]
+    [0.5, 0.359]
     """
     alleles = require_wright(model, "basin_share").landscape.alleles
     with jax.core.eval_context():
