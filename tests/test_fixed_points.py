@@ -53,7 +53,9 @@ def test_under_mutation_points_are_fixed_and_their_indices_sum_to_one(alleles):
     rng = np.random.default_rng(0)
     for _ in range(5):
         table = rng.random(alleles)
-        found = ju.fixed_points(ju.Wright(ju.Table(table), mutation=ju.BayesPrior(1, 300)))
+        found = ju.fixed_points(
+            ju.Wright(ju.Table(table), mutation=ju.BayesPrior(1, 300)), searches=2000
+        )
         assert ((-1) ** found.unstable).sum() == 1
         for p in map(reference.rows, found.point):
             k = np.array(alleles)[:, None]

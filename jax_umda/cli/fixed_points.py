@@ -19,12 +19,14 @@ def fixed_points(
     model_options: ModelOptions,
     mutation_options: MutationOptions,
     output: OutputOptions,
-    searches: Annotated[int, option("The starts of Newton's method.", "Search", "COUNT")] = 1024,
+    searches: Annotated[
+        int | None, option("The starts of Newton's method.", "Search", "COUNT")
+    ] = None,
     seed: Annotated[int, option("The seed of those starts.", "Search", "SEED")] = 0,
 ) -> None:
     """List the stable points, saddles and sources, on every face of the cube."""
     model = model_options.infinite(landscape_options.build(), mutation_options)
-    with blame("--searches", f"{searches} --seed {seed}"):
+    with blame("--seed", seed if searches is None else f"{seed} --searches {searches}"):
         found = ju.fixed_points(model, searches=searches, seed=seed)
     if output.as_json:
         print_json({"fixed_points": rows_of(found, _FIELDS), "complete": found.complete})

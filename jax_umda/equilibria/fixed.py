@@ -49,10 +49,11 @@ class FixedPoints(Records):
         return plot_fixed_points(self)
 
 
-def fixed_points(model: Wright, *, searches: int = 1024, seed: int = 0) -> FixedPoints:
+def fixed_points(model: Wright, *, searches: int | None = None, seed: int = 0) -> FixedPoints:
     """The fixed points of an infinite population, in float64, without those at which W is zero.
 
-    Where they cannot be solved for, Newton's method is run from `searches` random points.
+    Where they cannot be solved for, Newton's method is run from `searches` random points: by
+    default 16,384 on up to 7 loci, and fewer on more.
 
     >>> import jax_umda as ju
     >>> found = fixed_points(ju.Wright(ju.landscapes.wright()))
@@ -60,7 +61,9 @@ def fixed_points(model: Wright, *, searches: int = 1024, seed: int = 0) -> Fixed
     (34, True, 6)
     """
     require_concrete(require_wright(model, "fixed_points"), "fixed_points")
-    as_count(model.landscape.n_loci, "The number of loci to find fixed points in", most=MAX_LOCI)
+    n = as_count(model.landscape.n_loci, "The number of loci", most=MAX_LOCI)
+    if searches is None:
+        searches = max(256, 2**14 // max(n // 4, 1) ** 2)
     searches = as_count(searches, "searches", most=MAX_SEARCHES)
     with jax.enable_x64(True):
         prepared = on_host(model)

@@ -99,7 +99,7 @@ def in_blocks(function: Callable[..., Any], width: int, *arrays: np.ndarray) -> 
     blocks = []
     for first in range(0, count, width):
         lanes = np.minimum(np.arange(first, first + width), count - 1)
-        blocks.append(jax.device_get(function(*(array.take(lanes, -1) for array in arrays))))
+        blocks.append(jax.device_get(function(*(array[..., lanes] for array in arrays))))
     return jax.tree.map(lambda *parts: np.concatenate(parts, -1)[..., :count], *blocks)
 
 
