@@ -170,6 +170,25 @@ def test_the_share_of_a_window_changes_with_the_rate_as_its_differences_say(x64)
     np.testing.assert_allclose(jax.grad(share)(0.01), (share(0.011) - share(0.009)) / 0.002, 0.02)
 
 
+class Matching(ju.Landscape):
+    n_loci: int
+    pattern: np.ndarray
+    bonus: float
+
+    def __call__(self, x):
+        return 1.0 + (x[0] == x[1]) + self.bonus * (x == self.pattern).all()
+
+
+def test_a_users_landscape_may_hold_more_than_floats():
+    def share(land):
+        return ju.basin_share(ju.Wright(land), ju.Grid(size=32), [1, 1])
+
+    own = jax.grad(lambda bonus: share(Matching(2, np.array([1, 1]), bonus)))(0.5)
+    np.testing.assert_allclose(
+        own, jax.grad(lambda f: share(ju.Table([[2, 1], [1, f]])))(2.5), 1e-5
+    )
+
+
 def test_basin_share_refuses_what_it_cannot_differentiate():
     for transformed in (jax.jit(slice_share), jax.hessian(slice_share)):
         with pytest.raises(ju.InputError, match="first derivatives only"):

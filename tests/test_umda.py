@@ -115,6 +115,13 @@ def test_the_onemax_attractor_is_near_the_exact_one():
     assert 0.952 < late.mean() < 0.9535
 
 
+@pytest.mark.parametrize(("size", "chance"), [(None, 0.0055), (192, 0.21)])
+def test_the_size_in_the_prior_decides_how_often_the_optimum_is_drawn(size, chance):
+    model = ju.UMDA(ju.landscapes.onemax(64), 192, mutation=ju.BayesPrior(3, size))
+    late = ju.simulate(model, np.full(64, 0.5), 3000, key=KEY).p[200:]
+    assert float(late.prod(1).mean()) == pytest.approx(chance, rel=0.1)
+
+
 def test_a_run_goes_on_exactly_from_a_saved_state():
     model, p = ju.UMDA(ju.landscapes.nk(30), 40), np.full((2, 30), 0.5)
     saved = pickle.dumps(ju.simulate(model, p, 37, key=KEY).state)

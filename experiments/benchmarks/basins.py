@@ -3,8 +3,6 @@
 python -m experiments.benchmarks.basins [--seed 0] [case ...]
 """
 
-import argparse
-
 import jax
 import numpy as np
 
@@ -12,7 +10,7 @@ import jax_umda as ju
 
 from . import peers
 from .cases import CASES, near_corner_loop
-from .timing import pinned, timed
+from .timing import begin, pinned, timed
 
 PEER_SECONDS = 1.0
 
@@ -59,16 +57,11 @@ def on_two_cores(name, seed):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("cases", nargs="*", default=list(CASES), help=", ".join(CASES))
-    parser.add_argument("--seed", type=int, default=0)
-    options = parser.parse_args()
-    print(f"jax {jax.__version__}, seed {options.seed}\n")
-    print("| Case | Starts/s | Numba | Ratio | Target | 2 cores | Compile | Numba differs | |")
-    print("|---" * 9 + "|")
-    for name in options.cases:
-        target, rate, peer, compiling, differs, notes = pinned(1, on_one_core, name, options.seed)
-        scaling = pinned(2, on_two_cores, name, options.seed) / rate
+    columns = "Case | Starts/s | Numba | Ratio | Target | 2 cores | Compile | Numba differs |"
+    names, seed = begin(__doc__, CASES, columns)
+    for name in names:
+        target, rate, peer, compiling, differs, notes = pinned(1, on_one_core, name, seed)
+        scaling = pinned(2, on_two_cores, name, seed) / rate
         print(
             f"| {name} | {rate:.3g} | {peer:.3g} | {rate / peer:.1f}x | {target}x | {scaling:.2f}x "
             f"| {compiling:.1f} s | {differs:.2%} | {notes} |",

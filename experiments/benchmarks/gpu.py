@@ -3,8 +3,6 @@
 python -m experiments.benchmarks.gpu [--seed 0] [case ...]
 """
 
-import argparse
-
 import jax
 import numpy as np
 
@@ -13,7 +11,7 @@ import jax_umda as ju
 from . import peers
 from .cases import CASES
 from .gpu_peers import near_corner_kernel
-from .timing import timed
+from .timing import begin, timed
 
 SCALE, CHECKED = 16, 2**13
 """How many times the CPU benchmark's starts are timed, and how many are compared with the CPU."""
@@ -52,15 +50,11 @@ def row(name, seed):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("cases", nargs="*", default=list(CASES), help=", ".join(CASES))
-    parser.add_argument("--seed", type=int, default=0)
-    options = parser.parse_args()
-    print(f"{jax.devices('gpu')[0].device_kind}, jax {jax.__version__}, seed {options.seed}\n")
-    print("| Case | Starts/s | CUDA kernel | Plain vmap | Compile | Differs from CPU |")
-    print("|---" * 6 + "|")
-    for name in options.cases:
-        print("| " + " | ".join(row(name, options.seed)) + " |", flush=True)
+    print(jax.devices("gpu")[0].device_kind)
+    columns = "Case | Starts/s | CUDA kernel | Plain vmap | Compile | Differs from CPU"
+    names, seed = begin(__doc__, CASES, columns)
+    for name in names:
+        print("| " + " | ".join(row(name, seed)) + " |", flush=True)
 
 
 if __name__ == "__main__":

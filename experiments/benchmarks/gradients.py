@@ -1,9 +1,7 @@
 """Time the gradient of `simulate` in every coefficient, beside finite differences.
 
-python -m experiments.benchmarks.gradients [--seed 0]
+python -m experiments.benchmarks.gradients [--seed 0] [case ...]
 """
-
-import argparse
 
 import equinox as eqx
 import jax
@@ -11,10 +9,11 @@ import numpy as np
 
 import jax_umda as ju
 
-from .timing import pinned, timed
+from .timing import begin, pinned, timed
 
-CASES = (4, 1, 200), (4, 1024, 200), (4, 1, 10**5), (64, 1, 200), (64, 256, 200), (64, 1, 10**5)
+SIZES = (4, 1, 200), (4, 1024, 200), (4, 1, 10**5), (64, 1, 200), (64, 256, 200), (64, 1, 10**5)
 """Loci, starts and steps."""
+CASES = {"x".join(map(str, size)): size for size in SIZES}
 
 
 def row(n, starts, steps, seed):
@@ -41,14 +40,10 @@ def row(n, starts, steps, seed):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seed", type=int, default=0)
-    seed = parser.parse_args().seed
-    print(f"jax {jax.__version__}, seed {seed}. Gradients and differences are in forward runs.\n")
-    print("| Loci | Starts | Steps | Forward | Gradient | Differences | Gradient's memory |")
-    print("|---" * 7 + "|")
-    for case in CASES:
-        print(pinned(1, row, *case, seed), flush=True)
+    columns = "Loci | Starts | Steps | Forward | Gradient | Differences | Gradient's memory"
+    names, seed = begin(__doc__, CASES, columns)
+    for name in names:
+        print(pinned(1, row, *CASES[name], seed), flush=True)
 
 
 if __name__ == "__main__":

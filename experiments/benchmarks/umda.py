@@ -3,7 +3,6 @@
 python -m experiments.benchmarks.umda [--seed 0] [case ...]
 """
 
-import argparse
 import math
 from collections.abc import Callable
 from typing import NamedTuple
@@ -13,7 +12,7 @@ import numpy as np
 
 import jax_umda as ju
 
-from .timing import pinned, timed
+from .timing import begin, pinned, timed
 
 PEER_BATCH_BITS, PEER_BITS = 2**17, 2**28
 
@@ -153,16 +152,11 @@ def on_one_core(name, seed):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("cases", nargs="*", default=list(CASES), help=", ".join(CASES))
-    parser.add_argument("--seed", type=int, default=0)
-    options = parser.parse_args()
-    print(f"jax {jax.__version__}, seed {options.seed}\n")
-    print("| Case | µs a generation | Bits/s | NumPy | Ratio | 2 cores | Compile |")
-    print("|---" * 7 + "|")
-    for name in options.cases:
-        bits, peer, ours, compiling = pinned(1, on_one_core, name, options.seed)
-        scaling = ours / pinned(2, our_seconds_a_generation, name, options.seed)[0]
+    columns = "Case | µs a generation | Bits/s | NumPy | Ratio | 2 cores | Compile"
+    names, seed = begin(__doc__, CASES, columns)
+    for name in names:
+        bits, peer, ours, compiling = pinned(1, on_one_core, name, seed)
+        scaling = ours / pinned(2, our_seconds_a_generation, name, seed)[0]
         print(
             f"| {name} | {1e6 * ours:.3g} | {bits / ours:.3g} | {bits / peer:.3g} "
             f"| {peer / ours:.1f}x | {scaling:.2f}x | {compiling:.1f} s |",

@@ -70,12 +70,14 @@ def basin_share(model: Wright, starts: Grid | Sobol, attractor: Any) -> Array:
     alleles = require_wright(model, "basin_share").landscape.alleles
     with jax.core.eval_context():
         lines, target = _lines_of(starts, model), point_at(attractor, alleles, "attractor")
-    leaves, structure = jax.tree.flatten(model)
+    numbers, rest = eqx.partition(model, eqx.is_inexact_array)
+    leaves, structure = jax.tree.flatten(numbers)
 
     def measured(leaves: list[Any]) -> tuple[Wright, _Crossings]:
         if is_traced(leaves):
             raise InputError("basin_share has first derivatives only, and none under jit or vmap.")
-        host = jax.tree.unflatten(structure, [np.asarray(leaf, float) for leaf in leaves])
+        concrete = jax.tree.unflatten(structure, [np.asarray(leaf, float) for leaf in leaves])
+        host = eqx.combine(concrete, rest)
         with jax.core.eval_context():
             return host, _crossings(host, lines, target)
 
@@ -167,8 +169,9 @@ def _gradient(model: Wright, lines: _Lines, crossings: _Crossings) -> Any:
     An axis's lines carry the part of that integral that is the square of the normal along them,
     so a boundary that runs along one axis is measured by the others.
     """
+    total = jax.tree.map(np.zeros_like, eqx.filter(model, eqx.is_inexact_array))
     if not len(crossings.axis):
-        return jax.tree.map(np.zeros_like, model)
+        return total
     with jax.enable_x64(True), jax.core.eval_context():
         parting = part(model, crossings.inside, crossings.outside, _PARTED, _MOST_STEPS)
         if (parting.steps < 0).any():
@@ -187,7 +190,6 @@ def _gradient(model: Wright, lines: _Lines, crossings: _Crossings) -> Any:
             crossings.weight,
         )
         pulled = functools.partial(_pulled_back, model, directions)
-        total = jax.tree.map(np.zeros_like, model)
         for first in range(0, len(order), WIDTH):
             lanes = order[np.minimum(np.arange(first, first + WIDTH), len(order) - 1)]
             *block, weight = (x[..., lanes] for x in given)
