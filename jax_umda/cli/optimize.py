@@ -14,11 +14,11 @@ from .mutation_options import MutationOptions
 from .output import (
     OutputOptions,
     counted,
-    plain,
     print_json,
     print_table,
     progress_bar,
     require_writable,
+    rows_of,
     writing,
 )
 from .parsing import blame, option, point, random_key
@@ -77,9 +77,8 @@ def optimize(
 
 
 def _runs(found: "ju.Found") -> list[dict[str, Any]]:
-    columns = {"run": range(1, len(found.best) + 1), "best": found.genotype.tolist()}
-    columns |= {name: plain(getattr(found, name)) for name in _FIELDS}
-    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+    rows = enumerate(rows_of(found, ("genotype", *_FIELDS)), 1)
+    return [{"run": run, "best": row.pop("genotype"), **row} for run, row in rows]
 
 
 def _write_runs(path: Path, found: "ju.Found") -> None:

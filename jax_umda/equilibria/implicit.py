@@ -80,8 +80,7 @@ def _frozen(leaf: Any) -> Any:
 
 def _step(model: Wright, freq: Array) -> Array:
     """The untied map of one `(k, n)` point, which a change of a locus's total does not affect."""
-    lane = (freq / freq.sum(0, keepdims=True))[..., None]
-    return model.next_freq(Scaled.of(lane)).value()[..., 0]
+    return model.next_point(freq / freq.sum(0, keepdims=True))
 
 
 @eqx.filter_jit

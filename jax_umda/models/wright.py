@@ -104,6 +104,10 @@ class Wright(Model):
         mutated = self.mutation(*mantissas, one=power_of_two(-exponent))
         return Scaled(self.mutation.bounded(mutated), exponent)
 
+    def next_point(self, freq: Array) -> Array:
+        """`next_freq` of one `(k, n)` point in plain floats."""
+        return self.next_freq(Scaled.of(freq[..., None])).value()[..., 0]
+
     def freq_lanes(self, lanes: Lanes) -> Scaled:
         return lanes.freq
 

@@ -14,7 +14,6 @@ from jax import Array, lax
 
 from ..landscapes.lanes import matmul
 from ..landscapes.pairwise import Additive, Pairwise
-from ..landscapes.scaled import Scaled
 from ..models.wright import Wright
 
 _EDGE = 1e-12
@@ -75,18 +74,17 @@ def _filtered(series: Series, coefficients: Array, log_odds: Array) -> tuple[Arr
     model = Wright(landscape_of(coefficients, n), mutation=series.mutation).prepared(np.float64)
     sides = np.array([[-1.0], [1.0]])
 
-    def step(model: Wright, freq: Array) -> Array:
-        return model.next_freq(Scaled.of(freq[..., None])).value()[..., 0]
-
     def generation(_: Array, state: tuple[Array, Array]) -> tuple[Array, Array]:
         freq, spread = state
         if series.drift is None:
-            return step(model, freq), spread
+            return model.next_point(freq), spread
         held, now = jax.tree.map(lax.stop_gradient, (model, freq))
-        after = step(held, now)
-        jacobian = jax.jacfwd(lambda move: step(held, now + sides * move[None])[1])(jnp.zeros(n))
+        after = held.next_point(now)
+        jacobian = jax.jacfwd(lambda move: held.next_point(now + sides * move[None])[1])(
+            jnp.zeros(n)
+        )
         spread = matmul(matmul(jacobian, spread), jacobian.T)
-        return step(model, freq), spread + jnp.diag(after.prod(0) * series.drift)
+        return model.next_point(freq), spread + jnp.diag(after.prod(0) * series.drift)
 
     def observe(state: tuple[Array, Array], given: tuple[Array, Array, Array]) -> tuple[Any, Any]:
         gap, observed, depth = given

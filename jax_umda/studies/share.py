@@ -70,37 +70,34 @@ def basin_share(model: Wright, starts: Grid | Sobol, attractor: Any) -> Array:
     alleles = require_wright(model, "basin_share").landscape.alleles
     with jax.core.eval_context():
         lines, target = _lines_of(starts, model), point_at(attractor, alleles, "attractor")
-    numbers, rest = eqx.partition(model, eqx.is_inexact_array)
-    leaves, structure = jax.tree.flatten(numbers)
+    # Only tracers go through JAX, so the other numbers keep their float64.
+    varied, held = eqx.partition(model, is_traced)
 
-    def measured(leaves: list[Any]) -> tuple[Wright, _Crossings]:
-        if is_traced(leaves):
+    def measured(varied: Wright) -> tuple[Wright, _Crossings]:
+        if is_traced(varied):
             raise InputError("basin_share has first derivatives only, and none under jit or vmap.")
-        concrete = jax.tree.unflatten(structure, [np.asarray(leaf, float) for leaf in leaves])
-        host = eqx.combine(concrete, rest)
+        numbers = eqx.combine(varied, eqx.filter(held, eqx.is_inexact_array))
+        host = eqx.combine(jax.tree.map(lambda x: np.asarray(x, float), numbers), held)
         with jax.core.eval_context():
             return host, _crossings(host, lines, target)
 
     @jax.custom_jvp
-    def share(*traced: Array) -> Array:
-        return jnp.asarray(measured(_replaced(leaves, traced))[1].share, float_dtype(None))
+    def share(varied: Wright) -> Array:
+        return jnp.asarray(measured(varied)[1].share, float_dtype(None))
 
     @share.defjvp
-    def _(traced: tuple[Array, ...], tangents: tuple[Array, ...]) -> tuple[Array, Array]:
-        host, crossings = measured(_replaced(leaves, traced))
-        slopes = zip(leaves, jax.tree.leaves(_gradient(host, lines, crossings)), strict=True)
-        wanted = [slope for leaf, slope in slopes if isinstance(leaf, jax.core.Tracer)]
-        terms = [(tangent * slope).sum() for tangent, slope in zip(tangents, wanted, strict=True)]
+    def _(primals: tuple[Wright], tangents: tuple[Wright]) -> tuple[Array, Array]:
+        host, crossings = measured(*primals)
+        terms = jax.tree.map(
+            lambda tangent, slope: None if tangent is None else (tangent * slope).sum(),
+            tangents[0],
+            _gradient(host, lines, crossings),
+            is_leaf=lambda x: x is None,
+        )
         value = jnp.asarray(crossings.share, float_dtype(None))
-        return value, jnp.asarray(sum(terms), value.dtype)
+        return value, jnp.asarray(sum(jax.tree.leaves(terms)), value.dtype)
 
-    return share(*(leaf for leaf in leaves if isinstance(leaf, jax.core.Tracer)))
-
-
-def _replaced(leaves: list[Any], traced: tuple[Any, ...]) -> list[Any]:
-    """Only tracers go through JAX, so the other leaves keep their float64."""
-    waiting = iter(traced)
-    return [next(waiting) if isinstance(leaf, jax.core.Tracer) else leaf for leaf in leaves]
+    return share(varied)
 
 
 def _lines_of(starts: Any, model: Wright) -> _Lines:
