@@ -1,4 +1,5 @@
 from . import basins as basins
+from . import cluster as cluster
 from . import landscapes as landscapes
 from . import plots as plots
 from . import theory as theory

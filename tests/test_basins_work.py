@@ -10,7 +10,7 @@ import pytest
 from scipy.stats import qmc
 
 import jax_umda as ju
-from jax_umda.basins.sizes import Sizes
+from jax_umda.runs import workers
 
 from .reference import WRIGHT_TABLE
 
@@ -34,8 +34,7 @@ def test_order_batches_and_tiles_change_nothing(mutation, monkeypatch):
     np.testing.assert_array_equal(outcomes(model, starts[order]), whole[order])
     parts = [outcomes(model, part) for part in np.split(starts, [1, 700])]
     np.testing.assert_array_equal(np.concatenate(parts), whole)
-    many_threads = Sizes.on(jax.devices()[0])._replace(workers=5)
-    monkeypatch.setattr(Sizes, "on", lambda device: many_threads)
+    monkeypatch.setattr(workers, "worker_count", lambda devices: 5)
     np.testing.assert_array_equal(outcomes(model, starts), whole)
 
 

@@ -25,7 +25,8 @@ class Attractors(Records):
     """Their share of all starts."""
     interval: np.ndarray | None
     """A 95% interval for the share of the whole cube, if the starts were a sample of it."""
-    plan: BasinPlan = dataclasses.field(repr=False)
+    plan: BasinPlan | None = dataclasses.field(repr=False)
+    """None for a stored map whose landscape was code. Its eigenvalues are NaN."""
 
     @functools.cached_property
     def eigenvalues(self) -> np.ndarray:
@@ -33,6 +34,9 @@ class Attractors(Records):
         alleles = self.alleles
         freq, periods = to_lanes(self.anchor, alleles), np.ravel(self.period)
         values = np.zeros((len(periods), sum(alleles) - len(alleles)), complex)
+        shape = *np.shape(self.fitness), values.shape[1]
+        if self.plan is None:
+            return np.full(shape, np.nan)
         by_neighbours = np.isin(freq, (0, 1)).all((0, 1)) & self.plan.only_corners
         with jax.enable_x64(True):
             if by_neighbours.any():
@@ -42,4 +46,4 @@ class Attractors(Records):
             for row in np.flatnonzero(~by_neighbours):
                 values[row] = eigenvalues(self.plan, freq[..., row], int(periods[row]))
         values = np.take_along_axis(values, np.argsort(abs(values)), 1)
-        return real_if_close(values).reshape(*np.shape(self.fitness), values.shape[1])
+        return real_if_close(values).reshape(shape)

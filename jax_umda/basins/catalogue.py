@@ -30,15 +30,18 @@ class Catalogue:
         self.orbits: dict[int, np.ndarray] = {}
         self.exits: dict[int, np.ndarray] = {}
         """For each gate, the point through which its orbits leave."""
+        self.beyond: dict[int, int] = {}
+        """For each gate that has been followed, the verdict on that point."""
         self.regions: list[tuple[Region, int]] = []
+        self._words: dict[int, bytes] = {}
         self._searched: set[float] = set()
-        self._lock = threading.RLock()
+        self.lock = threading.RLock()
 
     def number_corners(self, words: np.ndarray) -> np.ndarray:
         """The number of each corner, given as a row of words."""
         keys = np.ascontiguousarray(words).view(f"V{words.itemsize * words.shape[1]}").ravel()
         distinct, inverse = np.unique(keys, return_inverse=True)
-        with self._lock:
+        with self.lock:
             numbers = [self.corners.get(key) or self._new_corner(key) for key in distinct.tolist()]
         return np.array(numbers, np.int32)[inverse]
 
@@ -46,8 +49,8 @@ class Catalogue:
         """The genomes, as `(n, lanes)`, of the corners with these numbers."""
         if self.code.direct_codes:
             return self.code.unpack(numbers[None] - FIRST_LIMIT)
-        words = np.frombuffer(b"".join(self.corners), np.int32).reshape(-1, self.code.extra_words)
-        return self.code.unpack(words[np.searchsorted(list(self.corners.values()), numbers)].T)
+        words = np.frombuffer(b"".join(map(self._words.__getitem__, numbers.tolist())), np.int32)
+        return self.code.unpack(words.reshape(-1, self.code.extra_words).T)
 
     def traps(self, chosen: Sequence[int]) -> Traps:
         """Some of the regions, in arrays of one fixed size."""
@@ -94,7 +97,7 @@ class Catalogue:
 
         A place is not searched twice at about the same `age`, unless this is its `last` chance.
         """
-        with self._lock:
+        with self.lock:
             outside = np.flatnonzero(~self.nearest(freq, subspace)[1])
             cells = np.round(freq[outside] * ~self.plan.idle * _CELLS).reshape(-1, freq[0].size)
             cells = np.column_stack([cells, np.log2(age[outside]) // 2, subspace[outside] % 2**16])
@@ -125,8 +128,9 @@ class Catalogue:
         return True
 
     def _new_corner(self, key: bytes) -> int:
-        self.corners[key] = self._new_number()
-        return self.corners[key]
+        number = self.corners[key] = self._new_number()
+        self._words[number] = key
+        return number
 
     def _new_number(self) -> int:
         self.size += 1

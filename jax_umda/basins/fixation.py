@@ -20,7 +20,7 @@ from ..models.finite.base import Brood, FiniteModel, Lanes
 from ..models.finite.population import Listed
 from ..models.levels import exceeds
 from ..runs.race import MAX_GENERATIONS, Finish, Goal, race, require_finite
-from ..runs.workers import default_device
+from ..runs.workers import devices
 from ..theory.intervals import wilson
 from .mapping import MAX_LOCI
 from .ranking import Label
@@ -172,7 +172,7 @@ def fixation_map(
         is_peak=is_peak[order],
         labels=renumbered[labels].reshape(shape),
         steps=steps.reshape(shape),
-        device=default_device().device_kind,
+        device=devices()[0].device_kind,
         model=model,
         starts=starts,
     )

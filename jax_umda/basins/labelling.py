@@ -9,7 +9,6 @@ import numpy as np
 
 from ..equilibria.chart import untied
 from ..landscapes.lanes import existing, from_lanes
-from ..models.plan import BasinPlan
 from ..models.ties import signature
 from .catalogue import TRAPS_AT_ONCE, Catalogue
 from .engine import Work, follow
@@ -23,18 +22,19 @@ _PILOTS = 256
 
 
 class Labeller:
-    """What all the tiles of one map share."""
+    """Labels tiles on the device that is the default when it is made."""
 
-    def __init__(self, plan: BasinPlan, sizes: Sizes, max_steps: int | None) -> None:
-        self.plan, self.sizes, self.catalogue = plan, sizes, Catalogue(plan)
-        self.max_steps, self.max_work = max_steps or MAX_STEPS, max_steps or plan.default_work
-        self.steppers = [
+    def __init__(self, catalogue: Catalogue, sizes: Sizes, max_steps: int | None) -> None:
+        self.catalogue, self.plan, self.sizes = catalogue, catalogue.plan, sizes
+        self.max_steps, self.max_work = max_steps or MAX_STEPS, max_steps or self.plan.default_work
+        steppers = [
             dataclasses.replace(stepper, stride=min(stepper.stride, self.max_steps))
-            for stepper in (*plan.fast, plan.exact)
+            for stepper in (*self.plan.fast, self.plan.exact)
         ]
-        self.capacity = sizes.capacity(plan.model.form)
+        self.steppers = jax.device_put(steppers)
+        self.capacity = sizes.capacity(self.plan.model.form)
         self.every_row, self.no_patience = row_numbers_and_zeros(self.capacity)
-        self.screen = Screen(plan, sizes)
+        self.screen = Screen(self.plan, sizes)
 
     def label(self, points: Any, count: int, report: Callable[[int], None]) -> Record:
         """The provisional number of each start's limit, and its steps."""
@@ -54,16 +54,17 @@ class Labeller:
 
     def follow_exits(self) -> np.ndarray:
         """For each provisional number, itself or, if it is a gate's, that of the limit beyond."""
-        beyond: dict[int, int] = {}
-        while waiting := self.catalogue.exits.keys() - beyond.keys():
-            gate = waiting.pop()
-            tile = from_lanes(self.catalogue.exits[gate][..., None]).repeat(self.capacity, 0)
-            beyond[gate] = np.asarray(self.label(tile, 1, lambda left: None).entries)[0, 0]
-        numbers = np.arange(self.catalogue.size)
-        numbers[list(beyond)] = list(beyond.values())
-        for _ in beyond:
+        catalogue, beyond = self.catalogue, self.catalogue.beyond
+        with catalogue.lock:
+            while waiting := catalogue.exits.keys() - beyond.keys():
+                gate = waiting.pop()
+                tile = from_lanes(catalogue.exits[gate][..., None]).repeat(self.capacity, 0)
+                beyond[gate] = np.asarray(self.label(tile, 1, lambda left: None).entries)[0, 0]
+            numbers, gates = np.arange(catalogue.size), list(beyond)
+            numbers[gates] = list(beyond.values())
+        for _ in gates:
             numbers = numbers[numbers]
-        return np.where(np.isin(numbers, list(beyond)), Verdict.UNFINISHED, numbers)
+        return np.where(np.isin(numbers, gates), Verdict.UNFINISHED, numbers)
 
 
 class _Pass(NamedTuple):

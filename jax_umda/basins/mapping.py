@@ -1,8 +1,6 @@
-"""`basin_map`: spreading tiles over the cores, and gathering their labels."""
+"""`basin_map`: spreading tiles over the cores and devices, and gathering their labels."""
 
-import concurrent.futures
 import math
-import threading
 from collections.abc import Callable
 from typing import Any
 
@@ -12,18 +10,16 @@ import numpy as np
 from ..landscapes.checks import InputError, as_count, require_concrete
 from ..models.base import Model
 from ..runs.simulate import require_model
-from ..runs.workers import default_device, in_threads
+from ..runs.workers import Crew, devices
+from .catalogue import Catalogue
 from .labelling import MAX_STEPS, Labeller
-from .ranking import Label, rank
+from .ranking import Census, census_of, relabel
 from .result import BasinMap
 from .sizes import Sizes
-from .sobol import Sobol
-from .starts import Tiler, as_starts
+from .starts import Starts, as_starts
 
 MAX_LABELS = 2**30
 MAX_LOCI = 2048
-
-_RELABEL_CHUNK = 2**16
 
 
 def basin_map(
@@ -34,7 +30,7 @@ def basin_map(
     shares_only: bool = False,
     progress: Callable[[int, int], None] | None = None,
 ) -> BasinMap:
-    """Find the attractor that each start leads to, in float64.
+    """Find the attractor that each start leads to, in float64, on every local device.
 
     `starts` is an array of points, a `Grid` or a `Sobol` sample. With `shares_only`, nothing is
     kept for each start. `progress` is called now and then with the starts done and their total.
@@ -44,100 +40,98 @@ def basin_map(
     >>> basins.attractors[0].genotype, round(basins.attractors[0].fraction, 2)
     ('1100', 0.35)
     """
+    starts, shape, max_steps = checked_job(model, starts, max_steps)
+    total = math.prod(shape)
+    if not shares_only:
+        require_keepable(total, "use fewer, ask for shares only, or write them to a store")
+    mapper = Mapper(model, starts, max_steps, Crew(total, progress), total)
+    if shares_only:
+        return mapper.result(mapper.spread(range(total))[0])
+
+    labels, steps = np.empty(total, np.int32), np.empty(total, np.int32)
+    census, final = mapper.spread(range(total), (labels, steps))
+    size = mapper.capacity
+    mapper.crew.map(lambda i: relabel(labels[i : i + size], final), range(0, total, size))
+    return mapper.result(census, labels.reshape(shape), steps.reshape(shape))
+
+
+def checked_job(model: Any, starts: Any, max_steps: Any) -> tuple[Starts, tuple[int, ...], Any]:
+    """The starts of a map, the shape of their labels, and the limit on steps."""
     require_model(model)
     require_concrete(model, "basin_map")
     alleles = model.landscape.alleles
     as_count(len(alleles), "The number of loci of a basin map", most=MAX_LOCI)
-    if max_steps is not None:
-        max_steps = as_max_steps(max_steps)
     starts = as_starts(starts, alleles)
-    shape = starts.shape(alleles)
-    total = math.prod(shape)
-    if total > MAX_LABELS and not shares_only:
-        raise InputError(
-            f"{total:,} starts are more than the {MAX_LABELS:,} whose labels may be kept: "
-            "use fewer, or ask for shares only."
-        )
-
-    with jax.enable_x64(True):
-        device = default_device()
-        plan, sizes = model.basin_plan(device.platform != "cpu"), Sizes.on(device)
-        capacity = sizes.capacity(plan.model.form)
-        size = _tile_size(total, capacity, sizes.width(plan.model.form), sizes.workers)
-        tally = _Tally(Labeller(plan, sizes, max_steps), total, shares_only, progress)
-        tally.run(starts.tiler(alleles, capacity), size, device)
-        limits = tally.labeller.follow_exits()
-        counts = np.bincount(limits[: len(tally.counts)], tally.counts, len(limits)).astype(
-            np.int64
-        )
-        attractors, final = rank(tally.labeller.catalogue, counts, isinstance(starts, Sobol))
-        unfinished, invalid = (
-            int(counts[final == x].sum()) for x in (Label.UNFINISHED, Label.INVALID)
-        )
-        final = final[limits]
-
-    def relabel(first: int) -> None:
-        chunk = tally.labels[first : first + _RELABEL_CHUNK]
-        chunk[:] = final.take(chunk)
-
-    labels = steps = None
-    if tally.labels is not None and tally.steps is not None:
-        in_threads(relabel, range(0, total, _RELABEL_CHUNK), sizes.workers, threading.Event())
-        labels, steps = tally.labels.reshape(shape), tally.steps.reshape(shape)
-    return BasinMap(
-        attractors, labels, steps, total, unfinished, invalid, device.device_kind, model, starts
-    )
+    return starts, starts.shape(alleles), None if max_steps is None else as_max_steps(max_steps)
 
 
 def as_max_steps(value: Any) -> int:
     return as_count(value, "max_steps", most=MAX_STEPS)
 
 
-def _tile_size(total: int, capacity: int, width: int, workers: int) -> int:
-    """Equal tiles, as few as keep every worker busy to the end."""
-    tiles = workers * math.ceil(total / (capacity * workers))
-    return max(math.ceil(total / tiles), min(4 * width, capacity))
+def require_keepable(count: int, remedy: str) -> None:
+    if count > MAX_LABELS:
+        raise InputError(
+            f"{count:,} starts are more than the {MAX_LABELS:,} whose labels may be kept: {remedy}."
+        )
 
 
-class _Tally:
-    """Labels tiles in threads, and counts their labels."""
+class Mapper:
+    """Labels stretches of one map's starts, of which none is longer than `longest`."""
 
     def __init__(
-        self, labeller: Labeller, total: int, shares_only: bool, progress: Callable | None
+        self, model: Model, starts: Starts, max_steps: int | None, crew: Crew, longest: int
     ) -> None:
-        self.labeller, self.total, self.progress = labeller, total, progress
-        self.labels: Any = None if shares_only else np.empty(total, np.int32)
-        self.steps = None if shares_only else np.empty(total, np.int32)
-        self.counts = np.zeros(0, np.int64)
-        self._done = 0
-        self._lock, self._stop = threading.Lock(), threading.Event()
+        self.model, self.starts, self.max_steps, self.crew = model, starts, max_steps, crew
+        self.device, alleles = crew.devices[0].device_kind, model.landscape.alleles
+        with jax.enable_x64(True):
+            self.plan = model.basin_plan(crew.devices[0].platform != "cpu")
+        self.sizes = Sizes.on(crew, longest * len(alleles))
+        self.capacity = self.sizes.capacity(self.plan.model.form)
+        self._catalogue, self._tiler = Catalogue(self.plan), starts.tiler(alleles, self.capacity)
+        self._labellers: dict[Any, Labeller] = {}
 
-    def run(self, tiler: Tiler, size: int, device: Any) -> None:
-        def work(first: int) -> None:
-            with jax.enable_x64(True), jax.default_device(device):
-                self._label(tiler(first), first, min(size, self.total - first))
+    def spread(self, stretch: range, kept: Any = ()) -> tuple[Census, np.ndarray]:
+        """Like `label`, with the whole crew: in equal tiles, as few as keep it busy to the end."""
+        tiles = self.crew.size * math.ceil(len(stretch) / (self.capacity * self.crew.size))
+        least = min(4 * self.sizes.width(self.plan.model.form), self.capacity)
+        size = max(math.ceil(len(stretch) / max(tiles, 1)), least)
+        return self.label(stretch, kept, size, self.crew.map)
 
-        in_threads(work, range(0, self.total, size), self.labeller.sizes.workers, self._stop)
+    def label(
+        self, stretch: range, kept: Any = (), size: int = 0, each: Callable = map
+    ) -> tuple[Census, np.ndarray]:
+        """The census of a stretch of starts, and the label in it of each provisional number.
 
-    def _label(self, tile: Any, first: int, count: int) -> None:
-        reported = 0
+        If `kept` is a pair of arrays, it is filled with those numbers and the steps.
+        """
+        size, counts = size or self.capacity, np.zeros(0, np.int64)
 
-        def report(left: int) -> None:
-            nonlocal reported
-            if self._stop.is_set():
-                raise concurrent.futures.CancelledError
-            with self._lock:
-                self._done += max(0, count - left - reported)
-                reported = max(reported, count - left)
-                if self.progress:
-                    self.progress(self._done, self.total)
+        def label_tile(first: int) -> None:
+            nonlocal counts
+            count = len(stretch[first : first + size])
+            report = self.crew.countdown(count)
+            record = self._labeller().label(self._tiler(stretch[first]), count, report)
+            for column, array in enumerate(kept):
+                array[first : first + count] = np.asarray(record.entries)[:count, column]
+            more = record.tally(count, self._catalogue.size).copy()
+            with self.crew.lock:
+                shorter, counts = sorted((counts, more), key=len)
+                counts[: len(shorter)] += shorter
+            report(0)
 
-        record = self.labeller.label(tile, count, report)
-        if self.labels is not None and self.steps is not None:
-            rows, entries = slice(first, first + count), np.asarray(record.entries)
-            self.labels[rows], self.steps[rows] = entries[:count, :2].T
-        counts = record.tally(count, self.labeller.catalogue.size)
-        with self._lock:
-            shorter, self.counts = sorted((self.counts, counts.copy()), key=len)
-            self.counts[: len(shorter)] += shorter
-        report(0)
+        list(each(label_tile, range(0, len(stretch), size)))
+        with jax.enable_x64(True):
+            limits = self._labeller().follow_exits()
+            counts = np.bincount(limits[: len(counts)], counts, len(limits)).astype(np.int64)
+            census, final = census_of(self._catalogue, counts)
+        return census, final[limits]
+
+    def result(self, census: Census, labels: Any = None, steps: Any = None) -> BasinMap:
+        return BasinMap.of(census, self.model, self.starts, self.plan, self.device, labels, steps)
+
+    def _labeller(self) -> Labeller:
+        device = devices()[0]
+        if device not in self._labellers:
+            self._labellers[device] = Labeller(self._catalogue, self.sizes, self.max_steps)
+        return self._labellers[device]

@@ -1,10 +1,14 @@
 """How work is cut for a device. None of it changes an answer but the block's width."""
 
+import math
 from typing import Any, NamedTuple
 
 from ..landscapes.base import Form
 from ..models.steppers import Stepper
-from ..runs.workers import floor_power, worker_count
+from ..runs.workers import Crew, floor_power
+
+_BYTES_A_FREQUENCY = 96
+"""For a start, its rest and its ties, with their temporaries and as much again to spare."""
 
 
 class Sizes(NamedTuple):
@@ -15,14 +19,17 @@ class Sizes(NamedTuple):
     narrowest: int
     tile: int
     """The frequencies in one tile."""
-    workers: int
 
     @classmethod
-    def on(cls, device: Any) -> "Sizes":
-        workers = worker_count(device)
-        if device.platform != "cpu":
-            return cls(block=2**21, long_block=2**17, narrowest=256, tile=2**27, workers=workers)
-        return cls(2048, 2048, narrowest=64, tile=2**20, workers=workers)
+    def on(cls, crew: Crew, frequencies: int) -> "Sizes":
+        """The sizes for a crew's devices, whose jobs have at most so many frequencies."""
+        if crew.devices[0].platform == "cpu":
+            return cls(2048, 2048, narrowest=64, tile=2**20)
+        # Tiles come in few sizes, because each size is compiled anew.
+        wanted = 16 ** math.ceil(math.log(max(frequencies, 2**24), 16))
+        room = min(map(_free_bytes, crew.devices)) * len(crew.devices) / crew.size
+        tile = min(wanted, 2**27, floor_power(room / _BYTES_A_FREQUENCY))
+        return cls(block=2**21, long_block=2**17, narrowest=256, tile=tile)
 
     def width(self, form: Form, long: bool = False) -> int:
         """The lanes in a block, a power of two."""
@@ -40,3 +47,8 @@ class Sizes(NamedTuple):
         form = stepper.model.form
         width = self.width(form, long=stepper.horizon is None)
         return width, max(1, 2**17 * self.long_block // (width * form.lane_size * stepper.stride))
+
+
+def _free_bytes(device: Any) -> int:
+    memory = device.memory_stats() or {}
+    return memory.get("bytes_limit", 2**32) - memory.get("bytes_in_use", 0)

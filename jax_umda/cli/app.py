@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import inspect
+import os
 from collections.abc import Callable
 from typing import Annotated, Any
 
@@ -15,6 +16,7 @@ from .fit import fit
 from .fixed_points import fixed_points
 from .optimize import optimize
 from .simulate import simulate
+from .stores import info, plot
 from .sweep import sweep
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
@@ -53,9 +55,11 @@ def _command(function: Callable[..., None]) -> None:
             for name, fields in groups.items():
                 values[name] = declared[name].annotation(*[values.pop(field) for field in fields])
             function(**values)
-        except ju.InputError as error:
+        except BrokenPipeError:
+            raise
+        except (ju.InputError, OSError) as error:
             typer.echo(f"Error: {error}", err=True)
-            raise typer.Exit(2) from None
+            raise typer.Exit(2 if isinstance(error, ju.InputError) else 1) from None
 
     flat = [
         option.replace(kind=option.KEYWORD_ONLY)
@@ -68,6 +72,7 @@ def _command(function: Callable[..., None]) -> None:
 
 
 def _configure_jax() -> None:
+    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")  # Tasks may share a GPU.
     import jax
     import platformdirs
 
@@ -77,7 +82,7 @@ def _configure_jax() -> None:
         jax.config.update("jax_compilation_cache_dir", platformdirs.user_cache_dir("jax-umda"))
 
 
-for _function in (basins, simulate, optimize, fixed_points, sweep, fit):
+for _function in (basins, simulate, optimize, fixed_points, sweep, fit, info, plot):
     _command(_function)
 
 

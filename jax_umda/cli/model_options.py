@@ -34,11 +34,15 @@ class ModelOptions:
         str | None, option(f"The finite model: {', '.join(_ALGORITHMS)}.", _PANEL, "NAME")
     ] = None
 
+    @property
+    def is_finite(self) -> bool:
+        return (self.population, self.selected, self.algorithm) != (None, None, None)
+
     def build(
         self, land: "ju.Landscape", mutation: MutationOptions, default_mutation: Any = None
     ) -> "ju.Model":
         """Wright's equation, unless an option speaks of a finite population."""
-        if (self.population, self.selected, self.algorithm) != (None, None, None):
+        if self.is_finite:
             return self.finite(land, mutation, default_mutation)
         return self.infinite(land, mutation)
 

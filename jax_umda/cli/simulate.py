@@ -36,13 +36,13 @@ def simulate(
     points = [point(text, land) for text in start or ["0.5"]]
     with blame("--steps", f"{steps} --every {every}"), progress_bar("generations") as progress:
         p0 = points[0] if len(points) == 1 else points
-        run = jax.device_get(ju.simulate(model, p0, steps, key=key, every=every, progress=progress))
+        run = ju.simulate(model, p0, steps, key=key, every=every, progress=progress)
+    device, run = next(iter(run.p.devices())).device_kind, jax.device_get(run)
     if output.as_json:
-        print_json(
-            {name: plain(getattr(run, name)) for name in ("generations", "p", "mean_fitness")}
-        )
+        records = {name: plain(getattr(run, name)) for name in ("generations", "p", "mean_fitness")}
+        print_json(records | {"device": device})
     else:
-        print(f"{described(model)}\n")
+        print(f"{described(model)}, on {device}\n")
         _print_summary(run, len(points))
     output.save(run.plot)
 

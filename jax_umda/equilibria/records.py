@@ -63,4 +63,5 @@ def fittest_first(anchors: np.ndarray, rank: np.ndarray) -> np.ndarray:
     levels = np.zeros(len(rank), int)
     levels[order[1:]] = np.cumsum(-np.diff(rank[order]) > 1e-13 * abs(rank[order[1:]]))
     places = anchors.reshape(len(anchors), math.prod(anchors.shape[1:]))
-    return np.lexsort((*places.round(9).T[::-1], levels))
+    inexact = places[:, (places % 1 > 0).any(0)]
+    return np.lexsort((*inexact.T, *places.round(9).T[::-1], levels))

@@ -71,7 +71,8 @@ def eigenvalues(plan: BasinPlan, root: np.ndarray, period: int) -> np.ndarray:
 
 def _orbit(plan: BasinPlan, root: np.ndarray, period: int) -> np.ndarray:
     later = [push(plan.model, root[None], root[None], steps)[0][0] for steps in range(1, period)]
-    return np.stack([root, *later])
+    polished = [find_root(plan.model, point, period, 0.0) for point in later]
+    return np.stack([root, *(x if y is None else y for x, y in zip(later, polished, strict=True))])
 
 
 def _ball(

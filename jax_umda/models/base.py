@@ -10,10 +10,21 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
+from jax.sharding import NamedSharding
 
 from ..landscapes.base import Landscape
-from ..landscapes.lanes import as_points, batch_shape, cast, float_dtype, from_lanes, to_lanes
+from ..landscapes.checks import is_traced
+from ..landscapes.lanes import (
+    as_points,
+    batch_shape,
+    cast,
+    float_dtype,
+    from_lanes,
+    point_shape,
+    to_lanes,
+)
 from ..landscapes.scaled import Scaled
+from .sharding import batch_sharding, by_shard
 
 if TYPE_CHECKING:
     from .mutation import MutationRule
@@ -29,6 +40,10 @@ class State(eqx.Module):
     @classmethod
     def from_lanes(cls, generation: Array, lanes: Any) -> "State":
         return cls(generation, jax.tree.map(lambda x: unbatch(x, generation.shape), lanes))
+
+    @property
+    def sharding(self) -> NamedSharding | None:
+        return batch_sharding(self.generation, self.generation.ndim)
 
     def lanes(self) -> Any:
         """The values with the batch flattened into one last axis."""
@@ -57,7 +72,8 @@ class Model(eqx.Module):
         """The model made ready for the `*_lanes` methods. Call it outside time loops."""
 
     @abc.abstractmethod
-    def init_lanes(self, freq: Scaled) -> Any: ...
+    def init_lanes(self, freq: Scaled, runs: Array | None = None) -> Any:
+        """`runs` has each lane's place in the batch, if these lanes are only a part of it."""
 
     @abc.abstractmethod
     def step_lanes(self, lanes: Any, key: Array | None = None) -> Any: ...
@@ -79,8 +95,12 @@ class Model(eqx.Module):
         return lambda lanes, key: form.lane_mean(self.freq_lanes(lanes).value())
 
     def init(self, p: Any, name: str = "p") -> State:
-        alleles = self.landscape.alleles
-        points, dtype = as_points(p, alleles, name), float_dtype(p)
+        alleles, dtype = self.landscape.alleles, float_dtype(p)
+        if sharding := batch_sharding(p, getattr(p, "ndim", 0) - len(point_shape(alleles))):
+            for shard in () if is_traced(p) else p.addressable_shards:
+                as_points(shard.data, alleles, f"On {shard.device}, {name}")
+            return _init_sharded(self, p.astype(dtype), sharding)
+        points = as_points(p, alleles, name)
         freq = to_lanes(points, alleles)
         if isinstance(freq, np.ndarray):  # Split in float64, so that float32 loses no rare allele.
             parts = Scaled(*(part.astype(dtype) for part in np.frexp(freq)))
@@ -89,10 +109,10 @@ class Model(eqx.Module):
         return _init(self, parts, batch_shape(points, alleles))
 
     def step(self, state: State, key: Array | None = None) -> State:
-        return _step(self, state, key)
+        return _on_state(_step, (self, key), state, state.sharding)
 
     def frequencies(self, state: State) -> Array:
-        return _frequencies(self, state)
+        return _on_state(_frequencies, self, state, state.sharding)
 
     def __call__(self, p: Any, key: Array | None = None) -> Array:
         """The frequencies one generation after `p`."""
@@ -104,18 +124,34 @@ def state_dtype(state: State) -> Any:
 
 
 @eqx.filter_jit
-def _init(model: Model, freq: Scaled, batch: tuple[int, ...]) -> State:
-    lanes = model.prepared(freq.mantissa.dtype).init_lanes(freq.normalised())
+def _init(model: Model, freq: Scaled, batch: tuple[int, ...], runs: Array | None = None) -> State:
+    lanes = model.prepared(freq.mantissa.dtype).init_lanes(freq.normalised(), runs)
     return State.from_lanes(jnp.zeros(batch, jnp.int32), lanes)
 
 
 @eqx.filter_jit
-def _step(model: Model, state: State, key: Array | None) -> State:
+def _init_sharded(model: Model, p: Array, sharding: NamedSharding) -> State:
+    def init(model: Model, part: tuple[Array, Array]) -> State:
+        points, runs = part
+        freq = Scaled.of(to_lanes(points, model.landscape.alleles))
+        return _init(model, freq, runs.shape, runs.ravel())
+
+    batch = batch_shape(p, model.landscape.alleles)
+    runs = jnp.arange(math.prod(batch), dtype=np.uint32).reshape(batch)
+    return by_shard(sharding, init, model, (p, runs))
+
+
+@eqx.filter_jit
+def _on_state(function: Callable, shared: Any, state: State, sharding: NamedSharding | None) -> Any:
+    return by_shard(sharding, function, shared, state)
+
+
+def _step(shared: tuple[Model, Array | None], state: State) -> State:
+    model, key = shared
     lanes = model.prepared(state_dtype(state)).step_lanes(state.lanes(), key)
     return State.from_lanes(state.generation + 1, lanes)
 
 
-@eqx.filter_jit
 def _frequencies(model: Model, state: State) -> Array:
     points = from_lanes(model.freq_lanes(state.lanes()).value())
     return points.reshape(state.generation.shape + points.shape[1:])

@@ -53,8 +53,8 @@ class Schedule(Model):
         parts = self.model.prepared(dtype), jnp.asarray(self.rates, dtype)
         return eqx.tree_at(lambda m: (m.model, m.rates), self, parts)
 
-    def init_lanes(self, freq: Scaled) -> Lanes:
-        inner = self._at(self.rates.mean(0)).init_lanes(freq)
+    def init_lanes(self, freq: Scaled, runs: Array | None = None) -> Lanes:
+        inner = self._at(self.rates.mean(0)).init_lanes(freq, runs)
         return Lanes(inner, jnp.zeros(freq.mantissa.shape[-1], np.int32))
 
     def step_lanes(self, lanes: Lanes, key: Array | None = None) -> Lanes:

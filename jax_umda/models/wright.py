@@ -72,7 +72,7 @@ class Wright(Model):
     def form(self) -> Form:
         return self.landscape.prepared()
 
-    def init_lanes(self, freq: Scaled) -> Lanes:
+    def init_lanes(self, freq: Scaled, runs: Array | None = None) -> Lanes:
         def response(probe: Array) -> ties.Key:
             marginals = self.form.tie_marginals(probe)
             effects = jnp.stack(marginals.effects)

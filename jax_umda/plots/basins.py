@@ -1,11 +1,14 @@
 """Pictures of a basin map."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import LinearSegmentedColormap, LogNorm
 from matplotlib.figure import Figure
 
+from ..basins.attractors import Attractors
 from ..basins.grid import Grid
 from ..basins.ranking import Label
 from ..basins.result import BasinMap
@@ -38,9 +41,10 @@ def plot_basins(
     if not (axes == 2 or (axes == 1 and isinstance(basins.starts, Grid))):
         return plot_shares(entries, f"{basins.count:,} starts", ax)
     figure, ax = figure_of(ax, 8.6, (6.0 if axes == 2 else 3.2) + 0.7 * shade)
-    _draw_map(figure, ax, basins, colours, shade)
+    labels = _thinned(basins.labels, _MOST_PIXELS)
+    _draw_map(figure, ax, basins, labels.T, colours, shade)
     if axes == 2:
-        _tag_basins(ax, basins, colours, listed)
+        _tag_basins(ax, _thinned(labels, _TAG_CELLS).T, basins.attractors, colours, listed)
     draw_legend(ax, entries)
     return figure
 
@@ -53,18 +57,21 @@ def _entries(basins: BasinMap, colours: np.ndarray, listed: np.ndarray) -> list[
     if others := len(colours) - len(listed):
         share = np.delete(basins.attractors.fraction, listed).sum()
         entries.append(Entry(f"{others:,} more", share, np.full(3, 0.85)))
-    for code, count in ((Label.UNFINISHED, basins.unfinished), (Label.INVALID, basins.invalid)):
-        if count:
+    for code in Label:
+        if count := getattr(basins, code.name.lower()):
             colour = np.full(3, _CODE_COLOURS[code])
-            entries.append(Entry(code.name.lower(), count / basins.count, colour))
+            entries.append(Entry(code.name.lower().replace("_", " "), count / basins.count, colour))
     return entries
 
 
-def _draw_map(figure: Figure, ax: Axes, basins: BasinMap, colours: np.ndarray, shade: bool) -> None:
+def _draw_map(
+    figure: Figure, ax: Axes, basins: BasinMap, labels: np.ndarray, colours: np.ndarray, shade: bool
+) -> None:
     codes = np.repeat([[grey] for _, grey in sorted(_CODE_COLOURS.items())], 3, 1)
-    image = np.vstack([colours, codes]).astype(np.float32)[_thinned(basins.labels, _MOST_PIXELS)]
+    image = np.vstack([colours, codes]).astype(np.float32)[labels]
     if shade:
-        steps = _thinned(basins.steps, _MOST_PIXELS).clip(min=1)
+        steps = _thinned(basins.steps, _MOST_PIXELS).T
+        steps = steps.clip(min=steps.min(initial=steps.max(initial=1), where=steps > 0))
         scale = LogNorm(steps.min(), max(2 * steps.min(), np.quantile(steps, 0.999)), clip=True)
         image *= 1 - (1 - _DARKEST) * np.asarray(scale(steps))[..., None]
         greys = LinearSegmentedColormap.from_list("steps", ["white", str(_DARKEST)])
@@ -84,20 +91,21 @@ def _draw_map(figure: Figure, ax: Axes, basins: BasinMap, colours: np.ndarray, s
     ax.yaxis.set_visible(basins.labels.ndim == 2)
 
 
-def _thinned(cells: np.ndarray, most: int) -> np.ndarray:
-    """An even sample of a grid's cells, as an image with the first axis across."""
+def _thinned(cells: Any, most: int) -> np.ndarray:
+    """An even sample of a grid's cells, with two axes."""
     counts = [(size, min(size, most)) for size in cells.shape]
     picks = [(2 * np.arange(kept) + 1) * size // (2 * kept) for size, kept in counts]
-    return np.atleast_2d(cells[np.ix_(*picks)].T)
+    return cells[np.ix_(*picks)].reshape(len(picks[0]), -1)
 
 
-def _tag_basins(ax: Axes, basins: BasinMap, colours: np.ndarray, listed: np.ndarray) -> None:
+def _tag_basins(
+    ax: Axes, labels: np.ndarray, found: Attractors, colours: np.ndarray, listed: np.ndarray
+) -> None:
     """Write each genotype where its basin has most room, so that colour is not the only key."""
     from scipy.ndimage import distance_transform_edt
 
-    labels = _thinned(basins.labels, _TAG_CELLS)
     cell = 1 / np.array(labels.shape)
-    for row, name in zip(listed, basins.attractors[listed].genotype, strict=True):
+    for row, name in zip(listed, found[listed].genotype, strict=True):
         room = distance_transform_edt(np.pad(labels == row, 1), cell)[1:-1, 1:-1]
         if len(name) <= _LONGEST_TAG and room.max() > cell.max() + 0.011 * max(len(name), 3):
             y, x = (np.array(np.unravel_index(room.argmax(), room.shape)) + 0.5) * cell

@@ -16,7 +16,7 @@ from ..models.finite.base import Brood, FiniteModel, Lanes
 from ..models.levels import exceeds
 from .race import MAX_GENERATIONS, Finish, Goal, race, require_finite
 from .simulate import Run, require_recordable, simulate
-from .workers import default_device
+from .workers import devices
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -160,7 +160,7 @@ def optimize(
             nan_count=best.nan_count,
             target=target,
             minimize=minimize,
-            device=default_device().device_kind,
+            device=devices()[0].device_kind,
             trace=_replay(model, key, start, generations, every) if every else None,
         )
 

@@ -4,10 +4,8 @@ A block of runs advances together, and a run that has stopped gives its lane to 
 """
 
 import abc
-import concurrent.futures
 import functools
 import math
-import threading
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -21,7 +19,7 @@ from ..landscapes.checks import InputError, require_concrete
 from ..landscapes.lanes import take
 from ..models.finite.base import Brood, FiniteModel, Lanes
 from ..models.finite.stream import key_words
-from .workers import compiled, default_device, floor_power, in_threads, worker_count
+from .workers import Crew, compiled, floor_power
 
 MAX_RUNS = 2**32
 MAX_GENERATIONS = 2**31 - 1
@@ -96,46 +94,34 @@ def race(
 
     `starts_of` gives the `(k, n)` frequencies of some runs, or one such for all.
     """
-    device, words = default_device(), np.asarray(key_words(key))
-    workers, width, rounds = worker_count(device), *_pace(model, runs, device)
+    crew, words = Crew(runs, progress), np.asarray(key_words(key))
+    width, rounds = _pace(model, -(-runs // len(crew.devices)), crew.devices[0])
     capacity = max(4 * width, floor_power(_QUEUE_ALLELES / max(model.landscape.n_loci, 16)))
-    size = min(capacity, max(width, math.ceil(runs / (4 * workers - 3))))
-    stop, lock, done = threading.Event(), threading.Lock(), 0
-
-    def report(more: int) -> None:
-        nonlocal done
-        if stop.is_set():
-            raise concurrent.futures.CancelledError
-        with lock:
-            done += more
-            if progress:
-                progress(done, runs)
+    size = min(capacity, max(width, math.ceil(runs / (4 * crew.size - 3))))
 
     def work(first: int) -> None:
         count = left = min(size, runs - first)
-        with jax.enable_x64(True), jax.default_device(device):
-            starts = starts_of(first + np.minimum(np.arange(capacity), count - 1))
-            counts = (np.array(x, np.int32) for x in (count, budget, rounds))
-            job = _Job(model, goal, words, starts, np.array(first, np.uint32), *counts)
-            block = _empty_block(job, width, capacity)
-            while left:
-                before, (block, left) = left, _advance(job, block)
-                left = int(left)
-                report(before - left)
+        starts = starts_of(first + np.minimum(np.arange(capacity), count - 1))
+        counts = (np.array(x, np.int32) for x in (count, budget, rounds))
+        job = _Job(model, goal, words, starts, np.array(first, np.uint32), *counts)
+        block, report = _empty_block(job, width, capacity), crew.countdown(count)
+        while left:
+            block, left = _advance(job, block)
+            report(int(left))
         finish = jax.tree.map(lambda x: np.asarray(x)[:count], block.finishes)
         if finish.invalid.any():
             raise InputError(
                 f"Run {first + finish.invalid.argmax()} met a negative fitness, which "
                 "proportionate selection cannot use: add a constant, or use Boltzmann."
             )
-        with lock:
+        with crew.lock:
             keep(first, finish)
 
-    in_threads(work, range(0, runs, size), workers, stop)
+    crew.map(work, range(0, runs, size))
 
 
 def _pace(model: FiniteModel, runs: int, device: Any) -> tuple[int, int]:
-    """The runs in a block, and the generations in a call."""
+    """The runs in a block, of a device that has `runs` in all, and the generations in a call."""
     land, block = model.landscape, _BLOCK_WORK.get(device.platform, _BLOCK_WORK["other"])
     work = 512 * land.n_genotypes if model.draws_counts else (land.n_loci + 16) * model.population
     width = floor_power(block / work)

@@ -11,6 +11,7 @@ from jax import Array, lax
 from ..landscapes.checks import InputError, as_count, is_traced
 from ..landscapes.lanes import from_lanes
 from ..models.base import Model, State, state_dtype
+from ..models.sharding import by_shard
 from .checkpoints import repeat
 from .workers import compiled
 
@@ -54,6 +55,7 @@ def simulate(
     `p0` is a point, a batch of points, or the `state` of an earlier run. An orbit is NaN from the
     step at which W is zero or a marginal fitness is negative. Works under `jit`, `vmap` and `grad`.
     Outside them, `progress` is called now and then with the steps done and their total.
+    A batch that is sharded stays so, and each device steps its own part.
 
     >>> import jax_umda as ju
     >>> run = simulate(ju.Wright(ju.landscapes.wright()), [0.6, 0.5, 0.4, 0.3], 200, every=100)
@@ -67,11 +69,11 @@ def simulate(
     if not is_traced((model, state, key)):
         require_recordable(steps // every + 1, size)
     if progress is None:
-        return _simulate(model, state, key, steps, every)
+        return _simulate(model, state, key, steps, every, state.sharding)
     leg = every * max(1, _LEG_WORK // ((size + _STEP_COST) * every))
     legs = []
     for done in range(0, max(steps, 1), leg):
-        legs.append(_simulate(model, state, key, min(leg, steps - done), every))
+        legs.append(_simulate(model, state, key, min(leg, steps - done), every, state.sharding))
         state = jax.block_until_ready(legs[-1].state)
         progress(min(done + leg, steps), steps)
     return _joined(legs)
@@ -105,7 +107,14 @@ def require_model(model: Any) -> None:
 
 
 @compiled
-def _simulate(model: Model, state: State, key: Array | None, steps: int, every: int) -> Run:
+def _simulate(
+    model: Model, state: State, key: Array | None, steps: int, every: int, sharding: Any
+) -> Run:
+    return by_shard(sharding, _run, (model, key, steps, every), state)
+
+
+def _run(shared: tuple[Model, Array | None, int, int], state: State) -> Run:
+    model, key, steps, every = shared
     dtype, batch = state_dtype(state), state.generation.shape
     model, means = model.prepared(dtype), model.means(dtype)
 

@@ -1,16 +1,20 @@
-"""Running compiled work on every core. Threads will do, since XLA releases the interpreter."""
+"""Running compiled work on every core and device, in threads: XLA releases the interpreter."""
 
 import concurrent.futures
 import functools
+import itertools
 import os
 import threading
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
 
 import equinox as eqx
 import jax
 from jax.extend.core import get_opaque_trace_state
 
+Result = TypeVar("Result")
+
+_MOST_CORES = 8
 _CPU_OPTIONS = {
     "xla_cpu_prefer_vector_width": 512,
     "xla_disable_hlo_passes": "cse_barrier_expander",  # jax 0.10 drops barriers before it fuses.
@@ -36,16 +40,13 @@ def _outside_traces() -> bool:
         return current == get_opaque_trace_state()
 
 
-def default_device() -> Any:
-    return jax.device_put(0.0).device
-
-
-def worker_count(device: Any) -> int:
-    """The threads that keep a device busy."""
-    if device.platform != "cpu":
-        return 2
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(cores or 1, 8)
+def devices() -> list[Any]:
+    """Every local device of the default kind, unless `jax.default_device` has chosen one."""
+    first = jax.device_put(0.0).device
+    if jax.config.values["jax_default_device"] is not None:
+        return [first]
+    local = jax.local_devices(backend=first.platform)
+    return [device for device in local if device.device_kind == first.device_kind]
 
 
 def floor_power(value: float) -> int:
@@ -53,20 +54,52 @@ def floor_power(value: float) -> int:
     return 1 << max(1, int(value)).bit_length() - 1
 
 
-def in_threads(
-    work: Callable[[int], None], jobs: range, workers: int, stop: threading.Event
-) -> None:
-    """Share out jobs. `stop` is set when one fails or the user interrupts."""
-    waiting = iter(jobs)
+def worker_count(devices: Sequence[Any]) -> int:
+    """The threads that keep devices busy. A GPU has two or more, so it need not wait for a copy."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    least = 1 if devices[0].platform == "cpu" else 2
+    return len(devices) * max(least, min(cores or 1, _MOST_CORES) // len(devices))
 
-    def drain() -> None:
-        while not stop.is_set() and (job := next(waiting, None)) is not None:
-            work(job)
 
-    with concurrent.futures.ThreadPoolExecutor(workers) as pool:
-        try:
-            threads = [pool.submit(drain) for _ in jobs[:workers]]
-            for thread in concurrent.futures.as_completed(threads):
-                thread.result()
-        finally:
-            stop.set()
+class Crew:
+    """Threads that share out jobs, each thread on one device and in float64."""
+
+    def __init__(self, total: int = 0, progress: Callable[[int, int], None] | None = None) -> None:
+        self.devices = devices()
+        self.size, self.lock = worker_count(self.devices), threading.Lock()
+        self.total, self._progress, self._done = total, progress, 0
+        self._stop = threading.Event()
+
+    def map(self, work: Callable[[Any], Result], jobs: Sequence[Any]) -> list[Result]:
+        """The result of each job. If one fails, or the user interrupts, the others stop."""
+        waiting, results = iter(jobs), {}
+
+        def drain(device: Any) -> None:
+            with jax.enable_x64(True), jax.default_device(device):
+                while not self._stop.is_set() and (job := next(waiting, None)) is not None:
+                    results[job] = work(job)
+
+        posts = itertools.islice(itertools.cycle(self.devices), min(self.size, len(jobs)))
+        with concurrent.futures.ThreadPoolExecutor(self.size) as pool:
+            try:
+                threads = [pool.submit(drain, device) for device in posts]
+                for thread in concurrent.futures.as_completed(threads):
+                    thread.result()
+            except BaseException:
+                self._stop.set()
+                raise
+        return [results[job] for job in jobs]
+
+    def countdown(self, count: int) -> Callable[[int], None]:
+        """A function by which a job of `count` items tells how many it has left."""
+
+        def report(left: int) -> None:
+            nonlocal count
+            if self._stop.is_set():
+                raise concurrent.futures.CancelledError
+            with self.lock:
+                self._done, count = self._done + max(0, count - left), min(count, left)
+                if self._progress:
+                    self._progress(min(self._done, self.total), self.total)
+
+        return report

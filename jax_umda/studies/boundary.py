@@ -46,7 +46,7 @@ def basin_boundary(basins: BasinMap, *, count: int = 256) -> Boundary:
     gridded = isinstance(basins, BasinMap) and isinstance(basins.starts, Grid | Points)
     if not gridded or basins.labels is None:
         raise InputError("basin_boundary needs the labels of a map over a Grid or an array.")
-    model, labels = require_wright(basins.model, "basin_boundary"), basins.labels
+    model, labels = require_wright(basins.model, "basin_boundary"), np.asarray(basins.labels)
     pairs = _neighbours(labels)
     count = min(len(pairs), as_count(count, "count", most=_MOST_POINTS))
     if not count:

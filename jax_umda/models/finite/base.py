@@ -199,8 +199,8 @@ class FiniteModel(Model):
         brood = self.breed(lane.tables, stream)
         return Lanes(self.update(lane.tables, brood, stream), lane.run, lane.generation + 1), brood
 
-    def init_lanes(self, freq: Scaled) -> Lanes:
-        runs = jnp.arange(freq.mantissa.shape[-1], dtype=np.uint32)
+    def init_lanes(self, freq: Scaled, runs: Array | None = None) -> Lanes:
+        runs = jnp.arange(freq.mantissa.shape[-1], dtype=np.uint32) if runs is None else runs
         tables = jax.vmap(self.tables_at, -1, -1)(freq.value())
         return Lanes(tables, runs, jnp.zeros(len(runs), np.int32))
 
