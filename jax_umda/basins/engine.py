@@ -14,7 +14,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from ..landscapes.lanes import column_sums, take, to_lanes
+from ..landscapes.lanes import ByAllele, column_sums, take, to_lanes
 from ..models.steppers import Exact, Stepper
 from ..models.ties import signature
 from ..runs.workers import compiled
@@ -145,12 +145,15 @@ def _burst(stepper: Stepper, work: Work, block: _Block, record: Record) -> tuple
 
 def _judge(stepper: Stepper, work: Work, before: Any, block: _Block) -> tuple[Array, list[Array]]:
     """Each lane's verdict, and the words of a long corner code. A later test overrules."""
-    clock, freq = block.clock, stepper.freq(block.lanes)
+    clock = block.clock
     verdict = jnp.full_like(clock, _RUNNING)
     if stepper.horizon:
         verdict = jnp.where(clock >= stepper.horizon, Verdict.PASSED_ON, verdict)
     if work.traps is not None:
-        moved = column_sums(sum(abs(freq.value() - stepper.freq(before).value())))
+        pairs = zip(
+            now := _by_allele(stepper, block.lanes), _by_allele(stepper, before), strict=True
+        )
+        moved = column_sums(lax.optimization_barrier(sum(abs(new - old) for new, old in pairs)))
         slow = _SLOW_WHEN_YOUNG if stepper.horizon else _SLOW_WHEN_OLD
         waited = clock >= take(work.patience, _row(work, block.place))
         verdict = jnp.where(
@@ -159,7 +162,7 @@ def _judge(stepper: Stepper, work: Work, before: Any, block: _Block) -> tuple[Ar
     spent = (clock + stepper.stride > work.max_steps) | (block.bursts >= work.max_bursts)
     verdict = jnp.where(spent, Verdict.UNFINISHED, verdict).astype(jnp.int32)
     if work.traps is not None:
-        verdict = _trapped(work.traps, freq.value(), block.lanes.leader, verdict)
+        verdict = _trapped(work.traps, now, block.lanes.leader, verdict)
 
     code = CornerCode.of(stepper.model.form.alleles)
     words = [jnp.zeros_like(clock)] * code.extra_words
@@ -172,7 +175,11 @@ def _judge(stepper: Stepper, work: Work, before: Any, block: _Block) -> tuple[Ar
     return jnp.where(stepper.failed(block.lanes), failure, verdict).astype(jnp.int32), words
 
 
-def _trapped(traps: Traps, freq: Array, leader: Array | None, verdict: Array) -> Array:
+def _by_allele(stepper: Stepper, lanes: Any) -> ByAllele:
+    return [allele.value() for allele in stepper.freq(lanes).alleles()]
+
+
+def _trapped(traps: Traps, freq: ByAllele, leader: Array | None, verdict: Array) -> Array:
     subspace = 0 if leader is None else signature(leader)
 
     def test(number: Array, verdict: Array) -> Array:

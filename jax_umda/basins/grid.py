@@ -68,6 +68,12 @@ class Grid(Starts):
         arrays = frame.origin, frame.directions, frame.window, np.array(frame.shape)
         return lambda first: _cell_centres(*arrays, first, capacity)
 
+    def spelt_out(self, alleles: Alleles) -> "Grid":
+        frame = self.frame(alleles)
+        if frame.axes is None:
+            return Grid.affine(frame.origin, frame.directions, frame.shape, window=frame.window)
+        return Grid(frame.axes, frame.shape, frame.origin, window=frame.window)
+
     def frame(self, alleles: Alleles) -> "Frame":
         """This grid, laid in the cube of a landscape."""
         if self.directions is None:

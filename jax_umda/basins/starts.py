@@ -26,6 +26,10 @@ class Starts(abc.ABC):
     @abc.abstractmethod
     def tiler(self, alleles: Alleles, capacity: int) -> Tiler: ...
 
+    def spelt_out(self, alleles: Alleles) -> "Starts":
+        """The same starts, in the one form that all ways to write them share."""
+        return self
+
     def points(self, landscape: Any) -> np.ndarray:
         """Every start at once, shaped like the labels."""
         shape = self.shape(landscape.alleles)

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import json
 import os
 import re
 import zlib
@@ -55,18 +56,34 @@ class Files:
 
     def read_tile(self, array: str, tiling: Tiling, tile: int) -> np.ndarray:
         with self._reporting("read"):
-            return self._array(array)[tiling.region(tile)].read().result().ravel()
+            return (
+                self._chunk(array, tiling, tile)
+                .read()
+                .result()
+                .ravel()[: len(tiling.stretch(tile))]
+            )
 
     def write_tile(self, array: str, tiling: Tiling, tile: int, values: np.ndarray) -> None:
         with self._reporting("written"):
-            chunk = self._array(array)[tiling.region(tile)]
-            chunk.write(
-                values.reshape(chunk.shape), can_reference_source_data_indefinitely=True
-            ).result()
+            chunk = self._chunk(array, tiling, tile)
+            if padding := chunk.size - len(values):
+                values = np.pad(values, (0, padding), constant_values=chunk.fill_value)
+            values = values.reshape(chunk.shape)
+            chunk.write(values, can_reference_source_data_indefinitely=True).result()
 
-    def _open_array(self, array: str) -> Any:
-        kvstore = self._spec | {"path": f"{self._spec['path']}{array}/"}
-        return tensorstore.open({"driver": "zarr3", "kvstore": kvstore}).result()
+    def _chunk(self, array: str, tiling: Tiling, tile: int) -> Any:
+        sides = zip(tiling.place(tile), tiling.chunk, strict=True)
+        return self._array(array, tiling)[tuple(slice(i * n, (i + 1) * n) for i, n in sides)]
+
+    def _open_array(self, array: str, tiling: Tiling) -> Any:
+        """With its last chunk taken as whole, or else writing that would first read a torn one."""
+        shape = np.multiply(tiling.grid, tiling.chunk).tolist()
+        spec = {
+            "driver": "zarr3",
+            "kvstore": self._spec | {"path": f"{self._spec['path']}{array}/"},
+            "metadata": json.loads(self.read(f"{array}/zarr.json")) | {"shape": shape},
+        }
+        return tensorstore.open(spec, open=True, assume_metadata=True).result()
 
     @contextlib.contextmanager
     def _reporting(self, verb: str) -> Iterator[None]:

@@ -66,8 +66,13 @@ class _Worker:
 
     def __init__(self, mapper: Mapper, path: Path, tiling: Tiling) -> None:
         self.mapper, self.crew = mapper, mapper.crew
-        self.dims, self.coordinates = axes_of(mapper.starts, mapper.model.landscape.alleles)
-        job = {name: recipe_of(getattr(mapper, name)) for name in ("model", "starts", "max_steps")}
+        alleles = mapper.model.landscape.alleles
+        self.dims, self.coordinates = axes_of(mapper.starts, alleles)
+        job = {
+            "model": recipe_of(mapper.model),
+            "starts": recipe_of(mapper.starts.spelt_out(alleles)),
+            "max_steps": mapper.max_steps,
+        }
         if is_vacant(path):
             header = new_header(job, tiling) | {"finished": False}
             Files(path).create(ROOT, small_files(tiling, self.dims, self.coordinates, header)[ROOT])

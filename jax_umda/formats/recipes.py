@@ -33,8 +33,12 @@ class _Kind(NamedTuple):
     build: Callable[..., Any]
 
 
+def _fields(*names: str) -> Callable[[Any], dict[str, Any]]:
+    return lambda value: {name: getattr(value, name) for name in names}
+
+
 def _by_fields(build: type, *names: str) -> tuple[type, _Kind]:
-    return build, _Kind(lambda x: {name: getattr(x, name) for name in names}, build)
+    return build, _Kind(_fields(*names), build)
 
 
 def _factors_arguments(land: Factors) -> dict[str, Any]:
@@ -46,19 +50,10 @@ def _factors(n: int, scopes: list[np.ndarray], tables: list[np.ndarray]) -> Fact
     return Factors(n, *([row for stack in stacks for row in stack] for stacks in (scopes, tables)))
 
 
-def _grid_arguments(grid: Grid) -> dict[str, Any]:
-    held = sorted(grid.base.items()) if isinstance(grid.base, dict) else None
-    names = "axes", "size", "window", "directions"
-    base = {"base": grid.base} if held is None else {"held": held}
-    return {name: getattr(grid, name) for name in names} | base
-
-
-def _grid(
-    axes: Any, size: Any, window: Any, directions: Any, base: Any = None, held: Any = ()
-) -> Grid:
-    if directions is not None:
-        return Grid.affine(base, directions, size, window=window)
-    return Grid(axes, size, dict(held) if base is None else base, window=window)
+def _grid(axes: Any, size: Any, base: Any, window: Any, directions: Any) -> Grid:
+    if directions is None:
+        return Grid(axes, size, base, window=window)
+    return Grid.affine(base, directions, size, window=window)
 
 
 _KINDS: dict[type, _Kind] = dict(
@@ -79,7 +74,7 @@ _KINDS: dict[type, _Kind] = dict(
         _by_fields(AdditiveMutation, "rate"),
         _by_fields(Margins, "bound"),
         _by_fields(Wright, "landscape", "selection", "mutation"),
-        (Grid, _Kind(_grid_arguments, _grid)),
+        (Grid, _Kind(_fields("axes", "size", "base", "window", "directions"), _grid)),
         _by_fields(Sobol, "count", "seed"),
         (Points, _Kind(lambda starts: {"points": starts.array}, lambda points: Points(points))),
     ]

@@ -51,9 +51,8 @@ class Sprint(Stepper):
         lanes = lanes._replace(signed=jnp.where(underflowed, jnp.nan, signed))
         if lanes.leader is not None:
             freq, parted = ties.retie(self.freq(lanes), lanes.leader)
-            lanes = lanes._replace(
-                signed=jnp.where(parted[0] | parted[1], jnp.nan, _fold(freq.mantissa))
-            )
+            signed = jnp.where(parted[0] | parted[1], jnp.nan, _fold(freq.mantissa))
+            lanes = lanes._replace(signed=lax.optimization_barrier(signed))
         return lanes, self.stride
 
     def prove(self, lanes: Minor) -> Array | None:

@@ -18,6 +18,7 @@ ABSENT = -1
 """The leader of an allele that is absent and cannot arise."""
 
 _COMPARE_ALL_UP_TO = 256
+_SELECT_UP_TO = 16
 
 Key = tuple[Array, Array | float]
 """Values that tied entries share, and the difference between them that rounding allows."""
@@ -67,13 +68,28 @@ def retie(freq: Scaled, leader: Array) -> tuple[Scaled, Array]:
     Also returns the entries that have parted from their leaders by more than rounding can explain.
     Those are left as they are.
     """
-    flat = jnp.maximum(leader, 0).reshape(-1, leader.shape[-1])
-    led = Scaled(*(jnp.take_along_axis(x.reshape(flat.shape), flat, 0, mode="clip") for x in freq))
-    wanted = lax.stop_gradient(led.reshape(*leader.shape).mantissa_at(freq.exponent))
-    close = abs(wanted - freq.mantissa) <= jnp.finfo(wanted.dtype).eps ** 0.5 * abs(freq.mantissa)
+    flat = leader.reshape(-1, leader.shape[-1])
+    led = Scaled(*(rows_at(x.reshape(flat.shape), flat) for x in lax.stop_gradient(freq)))
+    wanted = led.reshape(*leader.shape).mantissa_at(lax.stop_gradient(freq.exponent))
+    close = is_close(wanted, freq.mantissa)
     tied = wanted + (freq.mantissa - lax.stop_gradient(freq.mantissa))
     mantissa = jnp.where(follows(leader) & close, tied, freq.mantissa)
     return Scaled(mantissa, freq.exponent), follows(leader) & ~close
+
+
+def rows_at(values: Array, rows: Array) -> Array:
+    """`values[rows[i, lane], lane]`. For a few rows by selects, which vectorise."""
+    if len(values) > _SELECT_UP_TO:
+        return jnp.take_along_axis(values, jnp.maximum(rows, 0), 0, mode="clip")
+    found = values[:1]
+    for row in range(1, len(values)):
+        found = jnp.where(rows == row, values[row : row + 1], found)
+    return jnp.broadcast_to(found, rows.shape)
+
+
+def is_close(wanted: Array, value: Array) -> Array:
+    """Whether rounding can explain the difference between two tied numbers."""
+    return abs(wanted - value) <= jnp.finfo(wanted.dtype).eps ** 0.5 * abs(value)
 
 
 def signature(leader: Numbers) -> Numbers:
