@@ -156,7 +156,7 @@ def test_every_stepper_of_a_gpu_lowers_for_cuda(model, x64):
     plan, alleles = model.basin_plan(on_gpu=True), model.landscape.alleles
     points, count = ju.Sobol(256).points(model.landscape), np.array(256, np.int32)
     rows = record.Rows(np.arange(256, dtype=np.int32), count)
-    work = engine.Work(rows, points, None, Catalogue(plan).traps([]), rows.order, count, count)
+    work = engine.Work(rows, points, None, Catalogue(plan).traps([], 8), rows.order, count, count)
 
     def follow(stepper, work):
         block, blank = (
@@ -173,6 +173,13 @@ def test_every_stepper_of_a_gpu_lowers_for_cuda(model, x64):
 def test_simulate_lowers_for_cuda(kind):
     model = kind(ju.landscapes.traps(6, 3))
     lower_for_cuda(lambda m, p: ju.simulate(m, p, 5, key=KEY), model, np.full((3, 6), 0.5))
+
+
+def test_the_cut_for_a_gpu_gives_the_same_map(monkeypatch):
+    model, starts = ju.Wright(WRIGHT, mutation=0.01), ju.Grid([0, 1], 64)
+    expected = ju.basin_map(model, starts).to_xarray()
+    monkeypatch.setattr(Sizes, "on", lambda *_: Sizes(2048, 2048, 64, 2**13, on_gpu=True))
+    assert ju.basin_map(model, starts).to_xarray().identical(expected)
 
 
 def test_a_gpu_tile_fits_the_free_memory_and_leaves_the_width_alone():

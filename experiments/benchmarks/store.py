@@ -17,7 +17,6 @@ IN_MEMORY = 2**28
 
 CASES = {
     "tied": (2**32, lambda count, seed: ju.Grid([(0, 1), (2, 3)], round(count**0.5))),
-    "slice": (2**32, lambda count, seed: ju.Grid([0, 2], round(count**0.5), [0, 0.3, 0, 0.55])),
     "sobol": (2**28, ju.Sobol),
 }
 

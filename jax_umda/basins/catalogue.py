@@ -52,10 +52,10 @@ class Catalogue:
         words = np.frombuffer(b"".join(map(self._words.__getitem__, numbers.tolist())), np.int32)
         return self.code.unpack(words.reshape(-1, self.code.extra_words).T)
 
-    def traps(self, chosen: Sequence[int]) -> Traps:
-        """Some of the regions, in arrays of one fixed size."""
+    def traps(self, chosen: Sequence[int], group: int) -> Traps:
+        """Some of the regions, in groups. The arrays have one size, and NaN pads them."""
         alleles = self.plan.model.form.alleles
-        centre, weight = np.zeros((2, TRAPS_AT_ONCE, max(alleles), len(alleles)))
+        centre, weight = np.full((2, TRAPS_AT_ONCE, max(alleles), len(alleles)), np.nan)
         subspace, verdict = np.zeros((2, TRAPS_AT_ONCE), np.int32)
         for slot, number in enumerate(chosen):
             region, verdict[slot] = self.regions[number]
@@ -64,7 +64,8 @@ class Catalogue:
                 region.weight,
                 region.signature,
             )
-        return Traps(np.int32(len(chosen)), centre, weight, subspace, verdict)
+        fields = (x.reshape(-1, group, *x.shape[1:]) for x in (centre, weight, subspace, verdict))
+        return Traps(np.int32(-(-len(chosen) // group)), *fields)
 
     def nearest(self, freq: np.ndarray, subspace: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """For each `(k, n)` point, the closest region that applies (or -1), and if it is inside."""

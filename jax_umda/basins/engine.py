@@ -31,6 +31,7 @@ class Traps(NamedTuple):
     """Regions that lead to known attractors: `sum((weight * (freq - centre))**2) <= 1`."""
 
     count: Any
+    """The groups in use. Each other field has an axis of groups, and one of regions in a group."""
     centre: Any
     weight: Any
     signature: Any
@@ -182,11 +183,13 @@ def _by_allele(stepper: Stepper, lanes: Any) -> ByAllele:
 def _trapped(traps: Traps, freq: ByAllele, leader: Array | None, verdict: Array) -> Array:
     subspace = 0 if leader is None else signature(leader)
 
-    def test(number: Array, verdict: Array) -> Array:
-        trap = jax.tree.map(lambda field: field[number], traps._replace(count=None))
-        offsets = zip(freq, trap.centre[..., None], trap.weight[..., None], strict=True)
-        distance = column_sums(sum(((p - centre) * weight) ** 2 for p, centre, weight in offsets))
-        applies = (trap.signature == 0) | (trap.signature == subspace)
-        return jnp.where((distance <= 1) & applies, trap.verdict, verdict)
+    def test(group: Array, verdict: Array) -> Array:
+        for fields in zip(*(field[group] for field in traps[1:]), strict=True):
+            trap = Traps(1, *fields)
+            offsets = zip(freq, trap.centre[..., None], trap.weight[..., None], strict=True)
+            distance = column_sums(sum(((p - centre) * scale) ** 2 for p, centre, scale in offsets))
+            applies = (trap.signature == 0) | (trap.signature == subspace)
+            verdict = jnp.where((distance <= 1) & applies, trap.verdict, verdict)
+        return verdict
 
     return lax.fori_loop(0, traps.count, test, verdict)

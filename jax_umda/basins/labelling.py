@@ -19,6 +19,7 @@ from .sizes import Sizes
 MAX_STEPS = 2 * 10**9
 
 _PILOTS = 256
+_TRAPS_IN_A_KERNEL = 8
 
 
 class Labeller:
@@ -111,7 +112,8 @@ class _Tile:
     def _run(self, current: _Pass, leader: Any) -> None:
         """Take starts through the steppers, each passing on what it cannot follow."""
         job = self.job
-        traps = None if current.patience is None else job.catalogue.traps(current.regions)
+        group = _TRAPS_IN_A_KERNEL if job.sizes.on_gpu else 1
+        traps = None if current.patience is None else job.catalogue.traps(current.regions, group)
         rows: Rows | None = current.rows
         for stepper in job.steppers:
             if rows is None:

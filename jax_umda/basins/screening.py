@@ -32,7 +32,8 @@ class Subspaces(NamedTuple):
 
 class Screen:
     def __init__(self, plan: BasinPlan, sizes: Sizes) -> None:
-        self.model, self.width = plan.model, sizes.width(plan.model.form)
+        self.model = plan.model
+        self.width = (sizes.capacity if sizes.on_gpu else sizes.width)(plan.model.form)
         self.study_width = sizes.width(plan.model.form, long=True)
         # A corner's proof allows for absent alleles by itself. A region has to be told of them.
         self.faces = not plan.only_corners

@@ -19,6 +19,8 @@ class Sizes(NamedTuple):
     narrowest: int
     tile: int
     """The frequencies in one tile."""
+    on_gpu: bool = False
+    """There a loop waits for the host at each turn, so it should take few."""
 
     @classmethod
     def on(cls, crew: Crew, frequencies: int) -> "Sizes":
@@ -29,7 +31,7 @@ class Sizes(NamedTuple):
         wanted = 16 ** math.ceil(math.log(max(frequencies, 2**24), 16))
         room = min(map(_free_bytes, crew.devices)) * len(crew.devices) / crew.size
         tile = min(wanted, 2**27, floor_power(room / _BYTES_A_FREQUENCY))
-        return cls(block=2**21, long_block=2**17, narrowest=256, tile=tile)
+        return cls(block=2**21, long_block=2**17, narrowest=256, tile=tile, on_gpu=True)
 
     def width(self, form: Form, long: bool = False) -> int:
         """The lanes in a block, a power of two."""

@@ -3,8 +3,6 @@
 import contextlib
 import functools
 import json
-import os
-import re
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
@@ -90,8 +88,7 @@ class Files:
         try:
             yield
         except ValueError as error:  # TensorStore's one kind of error.
-            code = re.search(r"OS error (\d+)", str(error))
-            cause = os.strerror(int(code[1])) if code else str(error).partition(" [")[0]
+            cause = str(error).partition(" [")[0].rpartition(": ")[2]
             raise StoreError(
                 f"{self.path} could not be {verb}: {cause}. Its finished tiles are kept, so the "
                 "same job will go on from them."
