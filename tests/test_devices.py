@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -34,7 +35,7 @@ def test_in_a_process_with_four_devices():
         text=True,
     )
     assert done.returncode == 0, done.stdout
-    assert "5 passed" in done.stdout
+    assert "6 passed" in done.stdout
 
 
 def spy_on_devices(monkeypatch, module):
@@ -69,6 +70,14 @@ class TestFour:
         four = ju.optimize(model, KEY, runs=301, target=20)
         assert used == set(jax.devices())
         np.testing.assert_array_equal(four.generations, one.generations)
+
+    def test_sample_uses_all_and_has_the_chains_of_one(self, monkeypatch):
+        model = ju.EBT(WRIGHT, 3)
+        with jax.default_device(jax.devices()[0]):
+            one = ju.sample(model, KEY, draws=2, chains=7)
+        used = spy_on_devices(monkeypatch, sys.modules["jax_umda.runs.sample"])
+        np.testing.assert_array_equal(ju.sample(model, KEY, draws=2, chains=7).genomes, one.genomes)
+        assert len(used) > 1
 
     @pytest.mark.parametrize("kind", [AxisType.Auto, AxisType.Explicit])
     def test_simulate_follows_its_input(self, kind):
@@ -169,7 +178,9 @@ def test_every_stepper_of_a_gpu_lowers_for_cuda(model, x64):
         lower_for_cuda(follow, stepper, work)
 
 
-@pytest.mark.parametrize("kind", [ju.Wright, ju.UMDA, ju.PBIL, ju.FDA])
+@pytest.mark.parametrize(
+    "kind", [ju.Wright, ju.UMDA, ju.PBIL, ju.FDA, partial(ju.EBT, population=40)]
+)
 def test_simulate_lowers_for_cuda(kind):
     model = kind(ju.landscapes.traps(6, 3))
     lower_for_cuda(lambda m, p: ju.simulate(m, p, 5, key=KEY), model, np.full((3, 6), 0.5))

@@ -83,6 +83,14 @@ def finite_row(model, seed):
     return "generations", speed, None, None, differs_from_cpu(lambda: work(64).best)
 
 
+def breeding_row(model, seed):
+    def work(chains):
+        return ju.sample(model, jax.random.key(seed), draws=1, chains=chains, warmup=199)
+
+    speed = rate(lambda chains: 200 * work(chains).chains, 1024)
+    return "steps", speed, None, None, differs_from_cpu(lambda: work(64).genomes.reshape(64, -1))
+
+
 def of_case(name):
     return lambda seed: map_row(CASES[name](seed).model, seed)
 
@@ -91,6 +99,8 @@ WRIGHT, ONEMAX = ju.landscapes.wright(), ju.landscapes.onemax(200)
 ROWS = {
     **{name: of_case(name) for name in ("wright", "wright-mutation", "hopfield-16", "hopfield-64")},
     "umda": functools.partial(finite_row, ju.UMDA(ONEMAX, 200)),
+    "ebt": functools.partial(breeding_row, ju.EBT(ju.landscapes.spin_glass(32), 16)),
+    "wright-fisher": functools.partial(breeding_row, ju.WrightFisher(WRIGHT, 8)),
     "pbil": functools.partial(finite_row, ju.PBIL(ONEMAX, 200)),
     "compact-ga": functools.partial(finite_row, ju.CompactGA(ONEMAX, 50)),
     "fda": functools.partial(finite_row, ju.FDA(ju.landscapes.traps(30), 200)),

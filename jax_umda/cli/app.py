@@ -15,6 +15,7 @@ from .basins import basins
 from .fit import fit
 from .fixed_points import fixed_points
 from .optimize import optimize
+from .sample import sample
 from .simulate import simulate
 from .stores import info, plot
 from .sweep import sweep
@@ -82,7 +83,7 @@ def _configure_jax() -> None:
         jax.config.update("jax_compilation_cache_dir", platformdirs.user_cache_dir("jax-umda"))
 
 
-for _function in (basins, simulate, optimize, fixed_points, sweep, fit, info, plot):
+for _function in (basins, simulate, optimize, fixed_points, sweep, fit, sample, info, plot):
     _command(_function)
 
 

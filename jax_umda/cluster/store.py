@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 from ..basins.ranking import Census, Limits
 from ..formats.archive import outline, pack, unpack
+from ..formats.files import require_version
 from ..landscapes.checks import InputError
 from .files import Files, chunk_key
 from .layout import OWN_LABELS, ROOT, STEPS, table_key
@@ -46,11 +47,7 @@ class Store:
             ours = False
         if not ours:
             raise InputError(f"{self.path} is not a store of jax-umda, and is left as it is.")
-        if attributes["format_version"] > FORMAT_VERSION:
-            raise InputError(
-                f"{self.path} has format version {attributes['format_version']}, and this release "
-                f"reads up to {FORMAT_VERSION}: upgrade jax-umda."
-            )
+        require_version(self.path, attributes, FORMAT, FORMAT_VERSION)
         return attributes
 
     def require_job(self, job: dict[str, Any]) -> None:

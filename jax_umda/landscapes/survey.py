@@ -80,13 +80,13 @@ def negative_genotype(land: Landscape) -> tuple[np.ndarray, float] | None:
     return (genome, float(values.min())) if values.min() < -noise else None
 
 
-def require_not_negative(landscape: Landscape) -> None:
+def require_not_negative(landscape: Landscape, user: str = "proportionate selection") -> None:
     found = None if is_traced(landscape) else negative_genotype(landscape)
     if found:
         raise InputError(
             f"Genotype {genotype_names(found[0])} has the negative fitness {found[1]:.6g}, which "
-            "proportionate selection cannot use: add a constant to every fitness, or wrap the "
-            "landscape in Boltzmann."
+            f"{user} cannot use: add a constant to every fitness, or wrap the landscape in "
+            "Boltzmann."
         )
 
 

@@ -1,6 +1,16 @@
 """One generation: selection, mutation, Wright's equation and the finite populations."""
 
 from .base import Model, State
+from .breeding import (
+    EBT,
+    Breeder,
+    BreedingModel,
+    DirichletProcess,
+    LogFitness,
+    MemberFitness,
+    Urn,
+    WrightFisher,
+)
 from .finite import FDA, PBIL, UMDA, CompactGA, FiniteModel
 from .mutation import AdditiveMutation, BayesPrior, Margins, Mutation
 from .schedule import Schedule
@@ -8,14 +18,20 @@ from .selection import Proportionate, Tournament, Truncation
 from .wright import Wright
 
 __all__ = [
+    "EBT",
     "FDA",
     "PBIL",
     "UMDA",
     "AdditiveMutation",
     "BayesPrior",
+    "Breeder",
+    "BreedingModel",
     "CompactGA",
+    "DirichletProcess",
     "FiniteModel",
+    "LogFitness",
     "Margins",
+    "MemberFitness",
     "Model",
     "Mutation",
     "Proportionate",
@@ -23,5 +39,7 @@ __all__ = [
     "State",
     "Tournament",
     "Truncation",
+    "Urn",
     "Wright",
+    "WrightFisher",
 ]

@@ -36,7 +36,7 @@ class Schedule(Model):
     def __init__(
         self, model: Model, rates: Any, rule: Callable[[Any], MutationRule] = Mutation
     ) -> None:
-        if not isinstance(model, Model) or isinstance(model, Schedule):
+        if not isinstance(model, Model) or not hasattr(model, "mutation"):
             raise InputError(f"A {type(model).__name__} cannot be scheduled: pass Wright or UMDA.")
         self.model, self.rates, self.rule = model, as_numbers(rates, "rates"), rule
         if not self.rates.ndim or not self.rates.size:

@@ -6,3 +6,4 @@ from .fixation import plot_fixation as plot_fixation
 from .found import plot_found as plot_found
 from .landscape import plot_landscape as plot_landscape
 from .runs import plot_run as plot_run
+from .samples import plot_samples as plot_samples

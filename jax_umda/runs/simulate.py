@@ -1,5 +1,6 @@
 """Trajectories of a model."""
 
+import functools
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +12,7 @@ from jax import Array, lax
 from ..landscapes.checks import InputError, as_count, is_traced
 from ..landscapes.lanes import from_lanes
 from ..models.base import Model, State, state_dtype
+from ..models.breeding import BreedingModel
 from ..models.sharding import by_shard
 from .checkpoints import repeat
 from .workers import compiled
@@ -106,7 +108,7 @@ def require_model(model: Any) -> None:
         raise InputError(f"A {type(model).__name__} is no model: pass one, such as Wright(land).")
 
 
-@compiled
+@functools.partial(compiled, breeds=lambda model, *_: isinstance(model, BreedingModel))
 def _simulate(
     model: Model, state: State, key: Array | None, steps: int, every: int, sharding: Any
 ) -> Run:

@@ -19,17 +19,27 @@ _CPU_OPTIONS = {
     "xla_cpu_prefer_vector_width": 512,
     "xla_disable_hlo_passes": "cse_barrier_expander",  # jax 0.10 drops barriers before it fuses.
 }
+_NO_LOOP_KERNELS = {"xla_disable_hlo_passes": "cse_barrier_expander,small-while-loop-hoisting"}
+"""XLA makes one kernel of a small loop, and before jax 0.12 it crashes if that holds a barrier."""
 
 
-def compiled(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:
-    """`filter_jit`, with the CPU's compiler tuned wherever JAX allows it: outside other traces."""
-    plain = eqx.filter_jit(function, **options)
-    tuned = eqx.filter_jit(function, compiler_options=_CPU_OPTIONS, **options)  # type: ignore
+def compiled(
+    function: Callable[..., Any], breeds: Callable[..., bool] = lambda *_: False, **options: Any
+) -> Callable[..., Any]:
+    """`filter_jit`, with the CPU's compiler tuned wherever JAX allows it: outside other traces.
+
+    `breeds` says from the arguments if a breeding model is stepped, whose loop can be so small.
+    """
+    jit: Any = functools.partial(eqx.filter_jit, function, **options)
+    plain, tuned = jit(), jit(compiler_options=_CPU_OPTIONS)
+    old = jax.__version_info__ < (0, 12)
+    careful = jit(compiler_options=_CPU_OPTIONS | _NO_LOOP_KERNELS) if old else tuned
 
     @functools.wraps(function)
     def call(*arguments: Any, **named: Any) -> Any:
-        tunable = jax.default_backend() == "cpu" and _outside_traces()
-        return (tuned if tunable else plain)(*arguments, **named)
+        if jax.default_backend() != "cpu" or not _outside_traces():
+            return plain(*arguments, **named)
+        return (careful if breeds(*arguments) else tuned)(*arguments, **named)
 
     return call
 

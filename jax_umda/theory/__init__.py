@@ -1,5 +1,6 @@
-"""The paper's closed forms. They take numbers or arrays, and work under `jit` and `grad`."""
+"""Closed forms, which work under `jit` and `grad`, and the exact chains of small populations."""
 
+from .chains import ExactChain, exact_chain, stationary_law
 from .onemax import (
     optimum_chance,
     optimum_chance_limit,
@@ -11,8 +12,10 @@ from .onemax import (
 from .priors import Thumb, bayes_estimate, intensity, prior_of_rate, rate_of_prior, rule_of_thumb
 
 __all__ = [
+    "ExactChain",
     "Thumb",
     "bayes_estimate",
+    "exact_chain",
     "intensity",
     "optimum_chance",
     "optimum_chance_limit",
@@ -23,4 +26,5 @@ __all__ = [
     "rank_optimum_chance_limit",
     "rate_of_prior",
     "rule_of_thumb",
+    "stationary_law",
 ]

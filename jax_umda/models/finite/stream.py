@@ -43,7 +43,7 @@ class Stream(NamedTuple):
     purpose: Any = 1
 
     @classmethod
-    def of(cls, key: Array, run: Array, generation: Array) -> "Stream":
+    def of(cls, key: Any, run: Array, generation: Array) -> "Stream":
         first, second = key_words(key)
         words = threefry((first, second), run.astype(np.uint32), generation.astype(np.uint32))
         return cls(lax.optimization_barrier(words))
@@ -52,9 +52,17 @@ class Stream(NamedTuple):
         """One of 64 independent streams. Parts may have parts, to a depth of five."""
         return Stream(self.key, self.purpose * _PARTS + number)
 
+    def child(self, number: Any) -> "Stream":
+        """One of 2**31 streams with a key of its own, for loops that are too long for `part`."""
+        own = Stream(self.key, jnp.asarray(number).astype(np.uint32) | np.uint32(2**31))
+        return Stream(lax.optimization_barrier(own.words()))
+
     def words(self, *shape: int) -> tuple[Array, Array]:
-        places = lax.iota(np.uint32, math.prod(shape)).reshape(shape)
-        return threefry(self.key, places, jnp.asarray(self.purpose).astype(np.uint32))
+        """If the key has axes, for several runs, they come after `shape`."""
+        runs = self.key[0].shape
+        places = lax.iota(np.uint32, math.prod(shape)).reshape(shape + (1,) * len(runs))
+        first, second = (word.reshape((1,) * len(shape) + runs) for word in self.key)
+        return threefry((first, second), places, jnp.asarray(self.purpose).astype(np.uint32))
 
     def uniform(self, dtype: Any, *shape: int) -> Array:
         """Numbers strictly between 0 and 1, in steps as fine as 2**-64 near 0."""

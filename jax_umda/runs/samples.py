@@ -1,0 +1,139 @@
+"""The result of `sample`."""
+
+import dataclasses
+import functools
+import os
+import warnings
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from . import diagnostics
+
+if TYPE_CHECKING:
+    import xarray
+    from matplotlib.figure import Figure
+
+
+class SamplingWarning(UserWarning):
+    """Chains whose draws cannot be trusted to follow the stationary law."""
+
+
+class Position(NamedTuple):
+    """All that chains need to go on: for each, its members and its place in the random stream."""
+
+    genomes: Any
+    run: Any
+    generation: Any
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Samples:
+    """Draws of a population. All arrays are NumPy's, with axes for the chain and the draw first."""
+
+    genomes: Any = dataclasses.field(repr=False)
+    """`[chain, draw, member, locus]`, or None if only summaries were kept."""
+    summaries: dict[str, np.ndarray] = dataclasses.field(repr=False)
+    """Numbers that describe each population. Each is also an attribute."""
+    state: Position = dataclasses.field(repr=False)
+    """Pass it to `sample` as `start`, with `key`, to go on exactly."""
+    key: np.ndarray
+    warmup: int
+    thin: int
+    device: str
+
+    def __getattr__(self, name: str) -> np.ndarray:
+        try:
+            return vars(self)["summaries"][name]
+        except KeyError:
+            raise AttributeError(f"These samples have no {name}.") from None
+
+    @property
+    def chains(self) -> int:
+        return len(self.mean_log_fitness)
+
+    @property
+    def draws(self) -> int:
+        return self.mean_log_fitness.shape[1]
+
+    @functools.cached_property
+    def stuck(self) -> np.ndarray:
+        """The chains in which no summary ever changes."""
+        chains = np.arange(self.chains if self.draws > 1 else 0)
+        for values in sorted(self.summaries.values(), key=np.size):
+            still = diagnostics.is_constant(values[chains])
+            chains = chains[still.all(tuple(range(1, still.ndim)))]
+        return chains
+
+    @functools.cached_property
+    def rhat(self) -> dict[str, np.ndarray]:
+        """Each summary's rank-normalised split R-hat. Computed when first read."""
+        return self._of_each(diagnostics.rhat)
+
+    @functools.cached_property
+    def ess(self) -> dict[str, np.ndarray]:
+        """Each summary's bulk effective sample size. Computed when first read."""
+        return self._of_each(lambda values: diagnostics.effective_size(values, len(self.stuck) > 0))
+
+    def doubts(self) -> list[str]:
+        """The reasons, if any, not to trust these draws."""
+        if self.draws < diagnostics.FEWEST_DRAWS:
+            return []
+        found, worst = [], self._of_each(diagnostics.quick_rhat)
+        if len(self.stuck):
+            found.append(f"{len(self.stuck):,} of {self.chains:,} chains never moved.")
+        name = max(worst, key=worst.__getitem__)
+        if worst[name] > diagnostics.AGREEMENT:
+            found.append(f"The chains disagree: R-hat of {name} is {min(worst[name], 99):.2f}.")
+        return found
+
+    def warn(self) -> None:
+        if doubts := self.doubts():
+            advice = (
+                "Take more steps between draws and in the warm-up, or breed with more mutation."
+            )
+            warnings.warn(" ".join([*doubts, advice]), SamplingWarning, stacklevel=3)
+
+    def plot(self) -> "Figure":
+        """Each chain's trace and distribution, and the mean allele frequencies."""
+        from ..plots import plot_samples
+
+        return plot_samples(self)
+
+    def to_xarray(self) -> "xarray.Dataset":
+        """The summaries and the genomes, over `chain` and `draw`."""
+        import xarray
+
+        variables = {}
+        for name, values in (self.summaries | {"genomes": self.genomes}).items():
+            if values is not None:
+                member = ("member",) if name == "genomes" else ()
+                entry = entry_axes(values.ndim - 2 - len(member), "frequencies" in self.summaries)
+                variables[name] = ("chain", "draw", *member, *entry), values
+        coords = {"chain": np.arange(self.chains), "draw": np.arange(self.draws)}
+        attrs = {name: getattr(self, name) for name in ("warmup", "thin", "device")}
+        return xarray.Dataset(variables, coords, attrs)
+
+    def to_arviz(self) -> Any:
+        """The installed ArviZ's own kind of object, with these draws as its posterior."""
+        import arviz
+        import xarray
+
+        if arviz.__version__.startswith("0."):
+            return arviz.InferenceData(posterior=self.to_xarray())
+        return xarray.DataTree.from_dict({"posterior": self.to_xarray()})
+
+    def save(self, path: str | os.PathLike) -> None:
+        """Write a netCDF file, which `load_samples` and `arviz.from_netcdf` read."""
+        from ..formats.samples import save_samples
+
+        save_samples(self, path)
+
+    def _of_each(self, judge: Any) -> dict[str, Any]:
+        """The predictive rises with the frequencies, so their ranks need to be judged only once."""
+        own = {name: judge(x) for name, x in self.summaries.items() if name != "predictive"}
+        return {name: own.get(name, own.get("frequencies")) for name in self.summaries}
+
+
+def entry_axes(count: int, of_loci: bool) -> tuple[str, ...]:
+    return ("locus", "allele")[:count] if of_loci else tuple(f"entry_{i}" for i in range(count))
