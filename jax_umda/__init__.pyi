@@ -14,8 +14,10 @@ from .basins import fixation_map as fixation_map
 from .equilibria import FixedPoints as FixedPoints
 from .equilibria import equilibrium as equilibrium
 from .equilibria import fixed_points as fixed_points
+from .formats import load as load
 from .formats import load_counts as load_counts
 from .formats import load_samples as load_samples
+from .formats import save as save
 from .landscapes import Additive as Additive
 from .landscapes import BlackBox as BlackBox
 from .landscapes import Boltzmann as Boltzmann
@@ -38,6 +40,7 @@ from .models import BreedingModel as BreedingModel
 from .models import CompactGA as CompactGA
 from .models import DirichletProcess as DirichletProcess
 from .models import FiniteModel as FiniteModel
+from .models import GenotypeDynamics as GenotypeDynamics
 from .models import LogFitness as LogFitness
 from .models import Margins as Margins
 from .models import MemberFitness as MemberFitness
@@ -60,13 +63,17 @@ from .runs import optimize as optimize
 from .runs import sample as sample
 from .runs import simulate as simulate
 from .studies import Fit as Fit
+from .studies import Linkage as Linkage
+from .studies import Overview as Overview
 from .studies import Sweep as Sweep
 from .studies import basin_boundary as basin_boundary
 from .studies import basin_entropy as basin_entropy
 from .studies import basin_share as basin_share
 from .studies import best_rate as best_rate
 from .studies import continuation as continuation
+from .studies import describe as describe
 from .studies import fit as fit
 from .studies import largest_rate as largest_rate
+from .studies import linkage_check as linkage_check
 from .studies import tipping_probabilities as tipping_probabilities
 from .studies import uncertainty_exponent as uncertainty_exponent

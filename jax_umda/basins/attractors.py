@@ -7,10 +7,12 @@ from typing import Any
 import jax
 import numpy as np
 
+from ..equilibria.linked import leading_eigenvalues
 from ..equilibria.plateaus import corner_eigenvalues
 from ..equilibria.records import Records, real_if_close
 from ..equilibria.regions import eigenvalues
 from ..landscapes.lanes import to_lanes
+from ..models.genotypes import GenotypeDynamics
 from ..models.plan import BasinPlan
 
 
@@ -25,7 +27,7 @@ class Attractors(Records):
     """Their share of all starts."""
     interval: np.ndarray | None
     """A 95% interval for the share of the whole cube, if the starts were a sample of it."""
-    plan: BasinPlan | None = dataclasses.field(repr=False)
+    plan: BasinPlan | GenotypeDynamics | None = dataclasses.field(repr=False)
     """None for a stored map whose landscape was code. Its eigenvalues are NaN."""
 
     @functools.cached_property
@@ -37,6 +39,11 @@ class Attractors(Records):
         shape = *np.shape(self.fitness), values.shape[1]
         if self.plan is None:
             return np.full(shape, np.nan)
+        if isinstance(self.plan, GenotypeDynamics):
+            with jax.enable_x64(True):
+                for point, own in zip(np.moveaxis(freq, -1, 0), values, strict=True):
+                    own[:] = leading_eigenvalues(self.plan, point, len(own))
+            return real_if_close(values).reshape(shape)
         by_neighbours = np.isin(freq, (0, 1)).all((0, 1)) & self.plan.only_corners
         with jax.enable_x64(True):
             if by_neighbours.any():

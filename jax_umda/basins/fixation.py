@@ -14,7 +14,6 @@ from jax import Array, lax
 
 from ..landscapes.checks import InputError, as_count
 from ..landscapes.lanes import in_blocks, point_shape, to_lanes
-from ..landscapes.survey import genotype_names
 from ..models.finite import PBIL
 from ..models.finite.base import Brood, FiniteModel, Lanes
 from ..models.finite.population import Listed
@@ -55,7 +54,7 @@ class FixationMap:
 
     @property
     def genotype(self) -> np.ndarray:
-        return genotype_names(self.genomes)
+        return self.model.landscape.about.genotypes(self.genomes)
 
     @property
     def replicates(self) -> int:

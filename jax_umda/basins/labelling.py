@@ -1,6 +1,7 @@
 """The labelling of one tile of starts."""
 
 import dataclasses
+import functools
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -9,9 +10,12 @@ import numpy as np
 
 from ..equilibria.chart import untied
 from ..landscapes.lanes import existing, from_lanes
+from ..models.plan import BasinPlan
 from ..models.ties import signature
+from ..runs.workers import devices
 from .catalogue import TRAPS_AT_ONCE, Catalogue
 from .engine import Work, follow
+from .ranking import Census, census_of
 from .record import Record, Rows, Verdict, blank_record, row_numbers_and_zeros
 from .screening import Screen
 from .sizes import Sizes
@@ -20,6 +24,27 @@ MAX_STEPS = 2 * 10**9
 
 _PILOTS = 256
 _TRAPS_IN_A_KERNEL = 8
+
+
+class WrightMethod:
+    """Labels the tiles of Wright's equation, on any device, under one catalogue."""
+
+    def __init__(self, plan: BasinPlan, max_steps: int | None, sizes: Sizes) -> None:
+        self.width, self.capacity = sizes.width(plan.model.form), sizes.capacity(plan.model.form)
+        self._catalogue = catalogue = Catalogue(plan)
+        self._labeller = functools.cache(lambda device: Labeller(catalogue, sizes, max_steps))
+
+    def label(self, points: Any, count: int, report: Callable) -> tuple[Any, np.ndarray]:
+        """Each start's provisional number and steps, and how many starts have each number."""
+        record = self._labeller(devices()[0]).label(points, count, report)
+        return record.entries, record.tally(count, self._catalogue.size).copy()
+
+    def census(self, counts: np.ndarray) -> tuple[Census, np.ndarray]:
+        """From those counts: the census, and each provisional number's label."""
+        limits = self._labeller(devices()[0]).follow_exits()
+        counts = np.bincount(limits[: len(counts)], counts, len(limits)).astype(np.int64)
+        census, final = census_of(self._catalogue, counts)
+        return census, final[limits]
 
 
 class Labeller:

@@ -9,11 +9,12 @@ import numpy as np
 
 from ..landscapes.checks import InputError, as_count, require_concrete
 from ..models.base import Model
+from ..models.genotypes import GenotypeDynamics
 from ..runs.simulate import require_model
-from ..runs.workers import Crew, devices
-from .catalogue import Catalogue
-from .labelling import MAX_STEPS, Labeller
-from .ranking import Census, census_of, relabel
+from ..runs.workers import Crew
+from .labelling import MAX_STEPS, WrightMethod
+from .linked import LinkedMethod
+from .ranking import Census, relabel
 from .result import BasinMap
 from .sizes import Sizes
 from .starts import Starts, as_starts
@@ -85,16 +86,16 @@ class Mapper:
         self.model, self.starts, self.max_steps, self.crew = model, starts, max_steps, crew
         self.device, alleles = crew.devices[0].device_kind, model.landscape.alleles
         with jax.enable_x64(True):
-            self.plan = model.basin_plan(crew.devices[0].platform != "cpu")
-        self.sizes = Sizes.on(crew, longest * len(alleles))
-        self.capacity = self.sizes.capacity(self.plan.model.form)
-        self._catalogue, self._tiler = Catalogue(self.plan), starts.tiler(alleles, self.capacity)
-        self._labellers: dict[Any, Labeller] = {}
+            self.plan: Any = model.basin_plan(crew.devices[0].platform != "cpu")
+            kind: Any = LinkedMethod if isinstance(model, GenotypeDynamics) else WrightMethod
+            self._method = kind(self.plan, max_steps, Sizes.on(crew, longest * len(alleles)))
+        self.capacity = self._method.capacity
+        self._tiler = starts.tiler(alleles, self.capacity)
 
     def spread(self, stretch: range, kept: Any = ()) -> tuple[Census, np.ndarray]:
         """Like `label`, with the whole crew: in equal tiles, as few as keep it busy to the end."""
         tiles = self.crew.size * math.ceil(len(stretch) / (self.capacity * self.crew.size))
-        least = min(4 * self.sizes.width(self.plan.model.form), self.capacity)
+        least = min(4 * self._method.width, self.capacity)
         size = max(math.ceil(len(stretch) / max(tiles, 1)), least)
         return self.label(stretch, kept, size, self.crew.map)
 
@@ -111,10 +112,9 @@ class Mapper:
             nonlocal counts
             count = len(stretch[first : first + size])
             report = self.crew.countdown(count)
-            record = self._labeller().label(self._tiler(stretch[first]), count, report)
+            entries, more = self._method.label(self._tiler(stretch[first]), count, report)
             for column, array in enumerate(kept):
-                array[first : first + count] = np.asarray(record.entries)[:count, column]
-            more = record.tally(count, self._catalogue.size).copy()
+                array[first : first + count] = np.asarray(entries)[:count, column]
             with self.crew.lock:
                 shorter, counts = sorted((counts, more), key=len)
                 counts[: len(shorter)] += shorter
@@ -122,16 +122,7 @@ class Mapper:
 
         list(each(label_tile, range(0, len(stretch), size)))
         with jax.enable_x64(True):
-            limits = self._labeller().follow_exits()
-            counts = np.bincount(limits[: len(counts)], counts, len(limits)).astype(np.int64)
-            census, final = census_of(self._catalogue, counts)
-        return census, final[limits]
+            return self._method.census(counts)
 
     def result(self, census: Census, labels: Any = None, steps: Any = None) -> BasinMap:
         return BasinMap.of(census, self.model, self.starts, self.plan, self.device, labels, steps)
-
-    def _labeller(self) -> Labeller:
-        device = devices()[0]
-        if device not in self._labellers:
-            self._labellers[device] = Labeller(self._catalogue, self.sizes, self.max_steps)
-        return self._labellers[device]

@@ -3,13 +3,14 @@
 import enum
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..equilibria import plateaus
 from ..equilibria.records import fittest_first
 from ..equilibria.regions import MARGINAL, eigenvalues
+from ..landscapes.base import Landscape
 from ..landscapes.lanes import Alleles, from_lanes, one_hot
 from ..models.plan import BasinPlan
 from ..theory.intervals import wilson
@@ -55,9 +56,7 @@ class Census(NamedTuple):
     def starts(self) -> int:
         return int(self.reached.sum()) + self.unfinished + self.invalid
 
-    def attractors(
-        self, total: int, sampled: bool, alleles: Alleles, plan: BasinPlan | None
-    ) -> Attractors:
+    def attractors(self, total: int, sampled: bool, land: Landscape, plan: Any) -> Attractors:
         """The table for users, with shares of `total` starts."""
         limits, fraction = self.limits, self.reached / total
         free = limits.free.reshape(limits.free.shape + (1,) * (limits.anchor.ndim - 2))
@@ -71,7 +70,8 @@ class Census(NamedTuple):
             fraction=fraction,
             interval=wilson(fraction, total) if sampled and total == self.starts else None,
             anchor=limits.anchor,
-            alleles=alleles,
+            alleles=land.alleles,
+            about=land.about,
             plan=plan,
         )
 
@@ -93,7 +93,13 @@ def census_of(catalogue: Catalogue, counts: np.ndarray) -> tuple[Census, np.ndar
     parts = [empty_census(plan.model.form.alleles).limits]
     parts += [_interior(plan, orbit) for orbit in orbits]
     parts += [_corners(plan, genomes)] if genomes.size else []
-    numbers = np.concatenate([reached[inside], reached[~inside]])
+    return ranked(parts, np.concatenate([reached[inside], reached[~inside]]), counts)
+
+
+def ranked(
+    parts: Sequence[Limits], numbers: np.ndarray, counts: np.ndarray
+) -> tuple[Census, np.ndarray]:
+    """The same, given the limits of the `numbers` that were reached."""
     labels = np.full(len(counts), Label.INVALID, np.int32)
     labels[Verdict.UNFINISHED] = Label.UNFINISHED
     limits, count, labels[numbers] = _distinct(parts, counts[numbers])

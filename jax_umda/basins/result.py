@@ -9,7 +9,6 @@ import numpy as np
 from ..landscapes.checks import InputError
 from ..landscapes.lanes import Alleles
 from ..models.base import Model
-from ..models.plan import BasinPlan
 from .attractors import Attractors
 from .grid import Grid
 from .ranking import Census, Label
@@ -48,15 +47,14 @@ class BasinMap:
         census: Census,
         model: Model,
         starts: Starts,
-        plan: BasinPlan | None,
+        plan: Any,
         device: str,
         labels: Any,
         steps: Any,
         **more: Any,
     ) -> Self:
-        alleles = model.landscape.alleles
-        total = math.prod(starts.shape(alleles))
-        attractors = census.attractors(total, isinstance(starts, Sobol), alleles, plan)
+        total = math.prod(starts.shape(model.landscape.alleles))
+        attractors = census.attractors(total, isinstance(starts, Sobol), model.landscape, plan)
         counts = total, census.unfinished, census.invalid
         return cls(attractors, labels, steps, *counts, device, model, starts, **more)
 

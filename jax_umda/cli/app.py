@@ -14,10 +14,11 @@ import jax_umda as ju
 from .basins import basins
 from .fit import fit
 from .fixed_points import fixed_points
+from .info import info
 from .optimize import optimize
+from .plot import plot
 from .sample import sample
 from .simulate import simulate
-from .stores import info, plot
 from .sweep import sweep
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import jax_umda as ju
 
 from .mutation_options import MutationOptions
-from .parsing import blame, choice, option
+from .parsing import at_most_one, blame, choice, option
 
 _PANEL = "Model"
 _SELECTIONS = "proportionate", "tournament:SIZE", "truncation:FRACTION"
@@ -33,6 +33,12 @@ class ModelOptions:
     algorithm: Annotated[
         str | None, option(f"The finite model: {', '.join(_ALGORITHMS)}.", _PANEL, "NAME")
     ] = None
+    outcrossing: Annotated[
+        float | None,
+        option(
+            "Follow every genotype, with this share of children from two parents.", _PANEL, "RATE"
+        ),
+    ] = None
 
     @property
     def is_finite(self) -> bool:
@@ -41,12 +47,19 @@ class ModelOptions:
     def build(
         self, land: "ju.Landscape", mutation: MutationOptions, default_mutation: Any = None
     ) -> "ju.Model":
-        """Wright's equation, unless an option speaks of a finite population."""
+        """Wright's equation, unless an option speaks of a finite population or of linkage."""
+        if self.outcrossing is not None:
+            for name in ("selection", "population", "selected", "algorithm"):
+                at_most_one(outcrossing=self.outcrossing, **{name: getattr(self, name)})
+            rule = mutation.build(land, finite=False) or 0.0
+            with blame("--outcrossing", self.outcrossing):
+                return ju.GenotypeDynamics(land, self.outcrossing, mutation=rule)
         if self.is_finite:
             return self.finite(land, mutation, default_mutation)
         return self.infinite(land, mutation)
 
     def infinite(self, land: "ju.Landscape", mutation: MutationOptions) -> "ju.Wright":
+        self._refuse_outcrossing()
         for name in ("population", "selected", "algorithm"):
             if getattr(self, name) is not None:
                 raise ju.InputError(f"--{name} is for finite populations: leave it out here.")
@@ -56,6 +69,7 @@ class ModelOptions:
     def finite(
         self, land: "ju.Landscape", mutation: MutationOptions, default_mutation: Any = None
     ) -> "ju.FiniteModel":
+        self._refuse_outcrossing()
         rule = mutation.build(land, finite=True) or default_mutation
         selection = self._selection("truncation")
         given = [f"--{name} {x}" for name, x in vars(self).items() if x is not None]
@@ -68,6 +82,10 @@ class ModelOptions:
             if len(given) > 1 or not values:
                 raise ju.InputError("it always compares two genomes: give only cga:SIZE.")
             return ju.CompactGA(land, values[0], mutation=rule)
+
+    def _refuse_outcrossing(self) -> None:
+        if self.outcrossing is not None:
+            raise ju.InputError("--outcrossing is for basins and simulate: leave it out here.")
 
     def _selection(self, default: str) -> Any:
         with blame("--selection", self.selection):
@@ -86,6 +104,8 @@ class ModelOptions:
 
 def described(model: Any) -> str:
     """A line that says what was run, since much of it may be a default."""
+    if isinstance(model, ju.GenotypeDynamics):
+        return f"All genotypes, outcrossing {model.outcrossing:g}"
     selection, rule = model.selection, model.mutation
     scheme = type(selection).__name__.lower()
     if isinstance(selection, ju.Proportionate):

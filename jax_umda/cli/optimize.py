@@ -38,7 +38,6 @@ def optimize(
         float | None, option("Stop a run once it has drawn this fitness.", _PANEL, "FITNESS")
     ] = None,
     max_generations: Annotated[int, option("The budget of a run.", _PANEL, "COUNT")] = 1000,
-    minimize: Annotated[bool, option("Seek low fitness.", _PANEL, None, "--minimize")] = False,
     start: Annotated[
         str | None, option("One frequency for all loci, or one for each.", _PANEL, "P")
     ] = None,
@@ -58,7 +57,6 @@ def optimize(
         random_key(seed),
         target=target,
         max_generations=max_generations,
-        minimize=minimize,
         start=None if start is None else point(start, land),
     )
     settings = f"{runs} --max-generations {max_generations}"
@@ -86,7 +84,12 @@ def _write_runs(path: Path, found: "ju.Found") -> None:
     with path.open("w", newline="", encoding="utf-8") as file:
         writer = csv.DictWriter(file, rows[0], quoting=csv.QUOTE_NONNUMERIC)
         writer.writeheader()
-        writer.writerows(rows)
+        writer.writerows(row | {"best": _as_text(row["best"])} for row in rows)
+
+
+def _as_text(cell: str) -> str:
+    """An apostrophe keeps a spreadsheet from taking a file's symbols for a formula."""
+    return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell
 
 
 def _record(found: "ju.Found") -> dict[str, Any]:

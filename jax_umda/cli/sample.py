@@ -106,7 +106,7 @@ def sample(
     if output.as_json:
         print_json(_record(found) | {"doubts": doubts})
     else:
-        _print_summary(f"{kind.__name__} with {counted(population, 'member')}", found)
+        _print_summary(f"{kind.__name__} with {counted(population, 'member')}", found, land.about)
     for doubt in doubts:
         typer.echo(f"Warning: {doubt} Raise --thin and --warmup, or --prior.", err=True)
     output.save(found.plot)
@@ -127,7 +127,7 @@ def _record(found: "ju.Samples") -> dict[str, Any]:
     )
 
 
-def _print_summary(model: str, found: "ju.Samples") -> None:
+def _print_summary(model: str, found: "ju.Samples", about: Any) -> None:
     import numpy as np
 
     print(
@@ -142,7 +142,7 @@ def _print_summary(model: str, found: "ju.Samples") -> None:
     for name, values in shown.items():
         for place in np.ndindex(values.shape[2:]):
             label = (
-                "".join([f"p{place[0] + 1}", *(f"({x})" for x in place[1:])])
+                "".join([about.name(place[0]), *(f"({x})" for x in place[1:])])
                 if place
                 else "mean log fitness"
             )

@@ -56,6 +56,7 @@ def _print_summary(run: "ju.Run", count: int) -> None:
         np.reshape(x, (count, times)) for x in (run.mean_fitness, run.generations)
     )
     shown = np.unique(np.linspace(0, times - 1, _ROWS_SHOWN).round().astype(int))
+    heading = " ".join(run.about.names[:8]) or "p"
     for number in range(count):
         if count > 1:
             print("\n" * (number > 0) + f"Start {number + 1}\n")
@@ -64,6 +65,6 @@ def _print_summary(run: "ju.Run", count: int) -> None:
             for t in shown
             if not np.isnan(p[number, t]).any()
         ]
-        print_table(("generation", "mean fitness", "p"), rows, ("generation", "mean fitness"))
+        print_table(("generation", "mean fitness", heading), rows, ("generation", "mean fitness"))
         if len(rows) < len(shown):
             print("\nThe orbit is invalid from there: W is 0, or a marginal fitness is negative.")

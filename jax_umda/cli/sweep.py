@@ -71,7 +71,9 @@ def _family(
 
     def make_model(value: float) -> "ju.Wright":
         if name == "beta":
-            return model.infinite(ju.Boltzmann(plain, value), mutation)
+            return model.infinite(
+                ju.Boltzmann(plain, -value if plain.about.minimize else value), mutation
+            )
         if name == "truncation":
             return dataclasses.replace(model, selection=f"truncation:{value}").infinite(
                 land, mutation
@@ -97,7 +99,7 @@ def _with_coefficient(land: Any, name: str, where: tuple[int, ...]) -> Callable[
             linear[list(where)], pairs[where, where] = value, 0
         else:
             pairs[where], pairs[where[::-1]] = value, 0
-        return ju.Pairwise(linear, pairs, land.offset)
+        return ju.Pairwise(linear, pairs, land.offset).like(land)
 
     return changed
 

@@ -125,7 +125,16 @@ def described(model: Wright, roots: np.ndarray, complete: bool) -> tuple[FixedPo
     point = anchor.copy()
     point[free] = np.nan
     kind = np.where(free.any(1), "neutral", kinds_of(values))
-    every = FixedPoints(point, kind, fitness, anchor, alleles, real_if_close(values), complete)
+    every = FixedPoints(
+        point,
+        kind,
+        fitness,
+        anchor,
+        alleles,
+        model.landscape.about,
+        real_if_close(values),
+        complete,
+    )
     return every[kept], rows[owner]
 
 

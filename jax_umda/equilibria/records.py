@@ -7,8 +7,8 @@ from typing import Any, Self
 
 import numpy as np
 
+from ..landscapes.about import About
 from ..landscapes.lanes import Alleles, to_lanes
-from ..landscapes.survey import genotype_names
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -23,6 +23,7 @@ class Records:
     anchor: np.ndarray = dataclasses.field(repr=False)
     """`point`, with a definite frequency at each free locus."""
     alleles: Alleles = dataclasses.field(repr=False)
+    about: About = dataclasses.field(repr=False)
 
     def __len__(self) -> int:
         return len(self.fitness)
@@ -45,7 +46,7 @@ class Records:
     @property
     def genotype(self) -> Any:
         """`genome` as text, with `*` for a free locus and `?` for a draw."""
-        return genotype_names(self.genome)
+        return self.about.genotypes(self.genome)
 
 
 def leading_alleles(freq: np.ndarray, draw: float = 1e-9) -> np.ndarray:

@@ -1,6 +1,5 @@
-"""Readers of files."""
+"""Readers and writers of files."""
 
-from .counts import Counts, load_counts
-from .samples import load_samples
+import lazy_loader
 
-__all__ = ["Counts", "load_counts", "load_samples"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

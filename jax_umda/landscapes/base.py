@@ -2,9 +2,11 @@
 
 import abc
 import collections
+import copy
+import dataclasses
 import functools
 import math
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import equinox as eqx
 import jax
@@ -12,6 +14,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from .about import About
 from .checks import InputError, Numbers, is_traced, require
 from .lanes import Alleles, ByAllele, batch_shape, cast, float_dtype, to_lanes
 from .packed import unpacked
@@ -69,6 +72,9 @@ class Landscape(eqx.Module):
     1.5
     """
 
+    about: About = eqx.field(static=True, default=About(), kw_only=True, repr=False)
+    """Its sense, its transform, and the names that its file gave."""
+
     if TYPE_CHECKING:
 
         @property
@@ -96,6 +102,19 @@ class Landscape(eqx.Module):
         kind = type(self)
         own = kind.mean_fitness is not Landscape.mean_fitness
         return own or kind.prepared is not Landscape.prepared or self.n_genotypes <= LISTABLE
+
+    def described(self, **changes: Any) -> Self:
+        """The same landscape, with some fields of `about` changed, as in `minimize=True`."""
+        return self.like(self, **changes)
+
+    def like(self, other: "Landscape", **changes: Any) -> Self:
+        """The same landscape, with the `about` of another."""
+        twin = copy.copy(self)
+        object.__setattr__(twin, "about", dataclasses.replace(other.about, **changes))
+        return twin
+
+    def require_complete(self) -> None:
+        """Refuse if some genotype has no fitness."""
 
     def mean_fitness(self, p: Any) -> Array:
         """W(p): the expectation of fitness, with each locus drawn from its frequencies."""
@@ -236,7 +255,16 @@ def require_landscape(landscape: Any) -> Landscape:
         raise InputError(
             f"A {type(landscape).__name__} is no landscape: wrap it in Table or from_function."
         )
+    landscape.require_complete()
     return landscape
+
+
+def require_maximised(landscape: Landscape, user: str) -> None:
+    if landscape.about.minimize:
+        raise InputError(
+            f"This landscape is to be minimised, which {user} cannot do: transform it by "
+            "boltzmann:BETA, select by tournament or truncation, or say to maximize it."
+        )
 
 
 def require_tabulable(alleles: Alleles, subject: str) -> None:

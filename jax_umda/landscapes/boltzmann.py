@@ -1,6 +1,7 @@
 """Fitness that is the exponential of another landscape, and may pass any float's range."""
 
 import abc
+import dataclasses
 from typing import Any
 
 import equinox as eqx
@@ -40,6 +41,7 @@ class Boltzmann(Landscape):
     def __init__(self, landscape: Landscape, beta: Any) -> None:
         self.landscape = require_landscape(landscape)
         self.beta = as_numbers(beta, "beta", ndim=0)
+        self.about = dataclasses.replace(landscape.about, minimize=False)
 
     @property
     def n_loci(self) -> int:

@@ -54,13 +54,23 @@ class Factors(Landscape):
                 f"There are {len(scopes)} scopes and {len(tables)} tables: "
                 "give at least one scope, and one table for each."
             )
-        stacks = _stack_by_shape(scopes, tables)
-        self.tables = tuple(as_numbers(stack, "tables") for _, stack in stacks)
-        self.scopes = tuple(
-            _as_scopes(loci, stack.shape[1:], n)
-            for (loci, _), stack in zip(stacks, self.tables, strict=True)
+        self._hold(n, _stack_by_shape(scopes, tables))
+
+    @classmethod
+    def stacked(cls, n: int, scopes: Sequence[Any], tables: Sequence[Any]) -> "Factors":
+        """From an array of scopes and one of tables for each shape, of which any may be empty."""
+        land = cls(n, [[0]], np.zeros((1, 2)))
+        if stacks := [pair for pair in zip(scopes, tables, strict=True) if len(pair[1])]:
+            land._hold(n, stacks)
+        return land
+
+    def _hold(self, n: int, stacks: list[tuple[Any, Any]]) -> None:
+        tables = tuple(as_numbers(stack, "tables") for _, stack in stacks)
+        pairs = zip(stacks, tables, strict=True)
+        scopes = tuple(_as_scopes(loci, stack.shape[1:], n) for (loci, _), stack in pairs)
+        vars(self).update(
+            tables=tables, scopes=scopes, allele_counts=_count_alleles(n, scopes, tables)
         )
-        self.allele_counts = _count_alleles(n, self.scopes, self.tables)
 
     @property
     def n_loci(self) -> int:
@@ -196,7 +206,15 @@ def _stack_by_shape(scopes: Sequence[Any], tables: Sequence[Any]) -> list[tuple[
 
 def _as_scopes(scopes: Sequence[Any], shape: tuple[int, ...], n: int) -> Scopes:
     require_alleles(shape, "A table")
-    for scope in scopes:
+    suspects = scopes
+    if (
+        isinstance(scopes, np.ndarray)
+        and scopes.dtype.kind == "i"
+        and scopes.shape[1:] == (len(shape),)
+    ):
+        ordered = np.sort(scopes)
+        suspects = scopes[(ordered[:, 0] < 0) | (ordered[:, -1] >= n) | ~np.diff(ordered).all(1)]
+    for scope in suspects:
         loci = np.ravel(scope).tolist()
         if len(loci) != len(shape):
             raise InputError(

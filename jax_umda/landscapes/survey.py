@@ -1,6 +1,5 @@
 """Host-level questions about a landscape: its table, its peaks, and whether it is negative."""
 
-import string
 from typing import Any
 
 import equinox as eqx
@@ -9,13 +8,13 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from .base import FEW_GENOTYPES, Form, Landscape, rounding
+from .base import FEW_GENOTYPES, Form, Landscape, require_maximised, rounding
 from .boltzmann import Boltzmann
 from .checks import InputError, is_traced
+from .incomplete import Incomplete
 from .lanes import existing, one_hot
 from .table import Table
 
-_SYMBOLS = np.array(list(string.digits + string.ascii_letters + "#?*"))
 _SEARCHES = 32
 _SEARCH_MOVES = 128
 
@@ -24,37 +23,44 @@ _values = eqx.filter_jit(lambda land: land.values())
 
 def tabulated(land: Landscape) -> np.ndarray:
     """The fitness of every genotype, in float64."""
-    if isinstance(land, Table):
+    if isinstance(land, Table | Incomplete):
         return np.asarray(land.table)
     with jax.core.eval_context(), jax.enable_x64(True):
         return np.asarray(_values(land))
 
 
-def genotype_names(genomes: np.ndarray) -> Any:
-    """Genomes as text, a symbol for each locus. The alleles -1 and -2 are written `*` and `?`."""
-    symbols = _SYMBOLS[np.minimum(genomes, len(_SYMBOLS) - 3)]
-    names = np.ascontiguousarray(symbols).view(f"U{genomes.shape[-1]}")[..., 0]
-    return names if names.ndim else str(names)
-
-
 def peaks(land: Landscape) -> np.ndarray:
-    """The genotypes that are fitter than all their neighbours, fittest first."""
-    values = _ranks(land)
+    """The genotypes that are better than all their measured neighbours, best first."""
+    values = merits(land)
     is_peak = np.ones(values.shape, bool)
-    for axis in range(values.ndim):
-        is_peak &= values > np.sort(values, axis).take([-2], axis)
+    for axis, k in enumerate(values.shape):
+        rival = np.flip(values, axis) if k == 2 else np.sort(values, axis).take([-2], axis)
+        is_peak &= values > rival + _noise(land, values)
     return np.argwhere(is_peak)[np.argsort(-values[is_peak], kind="stable")]
 
 
 def fittest(land: Landscape) -> np.ndarray:
-    """The genotypes of the highest fitness."""
-    values = _ranks(land)
-    return np.argwhere(values >= values.max() - rounding(np.float64) * abs(values).max())
+    """The genotypes of the best fitness."""
+    values = merits(land)
+    return np.argwhere(
+        values >= values.max() - rounding(np.float64) * abs(values.max()) - _noise(land, values)
+    )
 
 
-def _ranks(land: Landscape) -> np.ndarray:
-    """A table in the order of fitness, which does not overflow."""
-    return land.beta * tabulated(land.landscape) if isinstance(land, Boltzmann) else tabulated(land)
+def merits(land: Landscape) -> np.ndarray:
+    """A table in which better is higher, which does not overflow. A missing genotype has -inf."""
+    values = (
+        land.beta * tabulated(land.landscape) if isinstance(land, Boltzmann) else tabulated(land)
+    )
+    return np.where(np.isnan(values), -np.inf, -values if land.about.minimize else values)
+
+
+def _noise(land: Landscape, values: np.ndarray) -> float:
+    """The difference that rounding can make between sums that are equal."""
+    inner = land.landscape if isinstance(land, Boltzmann) else land
+    if isinstance(inner, Table | Incomplete) or not np.any(values % 1):
+        return 0.0
+    return rounding(np.float64) * abs(values).max()
 
 
 def surely_not_negative(land: Landscape) -> bool:
@@ -81,12 +87,14 @@ def negative_genotype(land: Landscape) -> tuple[np.ndarray, float] | None:
 
 
 def require_not_negative(landscape: Landscape, user: str = "proportionate selection") -> None:
+    require_maximised(landscape, user)
     found = None if is_traced(landscape) else negative_genotype(landscape)
     if found:
         raise InputError(
-            f"Genotype {genotype_names(found[0])} has the negative fitness {found[1]:.6g}, which "
-            f"{user} cannot use: add a constant to every fitness, or wrap the landscape in "
-            "Boltzmann."
+            f"Genotype {landscape.about.genotypes(found[0])} has the negative fitness "
+            f"{found[1]:.6g}, which {user} cannot use: add a constant to every fitness, or wrap "
+            "the landscape in Boltzmann. For a file, give a transform: exp, exp2, exp10, shift:C "
+            "or boltzmann:BETA."
         )
 
 

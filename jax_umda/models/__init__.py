@@ -12,6 +12,7 @@ from .breeding import (
     WrightFisher,
 )
 from .finite import FDA, PBIL, UMDA, CompactGA, FiniteModel
+from .genotypes import GenotypeDynamics
 from .mutation import AdditiveMutation, BayesPrior, Margins, Mutation
 from .schedule import Schedule
 from .selection import Proportionate, Tournament, Truncation
@@ -29,6 +30,7 @@ __all__ = [
     "CompactGA",
     "DirichletProcess",
     "FiniteModel",
+    "GenotypeDynamics",
     "LogFitness",
     "Margins",
     "MemberFitness",

@@ -119,7 +119,7 @@ def _plan_by_rank(model: Wright, form: Ranked, mutates: bool) -> BasinPlan:
         mean = survey_of(form, (alleles / alleles.sum(0))[..., None])[0][0]
         tables = [np.full(k, mean / form.n_loci) for k in form.alleles]
         flat = Factors(form.n_loci, np.arange(form.n_loci)[:, None], tables)
-        return plan_for(Wright(flat, selection=Truncation()), False)
+        return plan_for(Wright(flat.like(form), selection=Truncation()), False)
     proof = None if mutates else RankProof(form)
     fast: tuple[Stepper, ...] = ()
     if isinstance(form, RankedGenotypes) and max(form.alleles) == 2:

@@ -59,10 +59,15 @@ class Ranked(Form):
         return self.form.lane_mean(freq)
 
     def lane_fitness(self, freq: Array) -> tuple[Array, Array]:
-        return self.form.lane_fitness(freq)
+        fitness, rank = self.form.lane_fitness(freq)
+        return fitness, -rank if self.about.minimize else rank
 
     def marginals(self, freq: ByAllele) -> Marginals:
-        return self.form.marginals(freq)
+        """Those of fitness or, if it is minimised, of its negative."""
+        marginals = self.form.marginals(freq)
+        if not self.about.minimize:
+            return marginals
+        return jax.tree.map(jnp.negative, marginals)._replace(noise=marginals.noise)
 
     def couplings(self) -> np.ndarray | None:
         return self.form.couplings()
@@ -167,6 +172,7 @@ def ranks_by_ones(landscape: Landscape) -> bool:
 
 def _unwrapped(landscape: Landscape) -> tuple[Landscape, Array | float]:
     """A landscape and a sign that order genomes in the same way, without overflow."""
+    sense = -1.0 if landscape.about.minimize else 1.0
     if isinstance(landscape, Boltzmann):
-        return landscape.landscape, jnp.sign(landscape.beta)
-    return landscape, 1.0
+        return landscape.landscape, sense * jnp.sign(landscape.beta)
+    return landscape, sense

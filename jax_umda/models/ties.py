@@ -62,6 +62,17 @@ def follows(leader: Array) -> Array:
     return (leader != ABSENT) & (leader != own_places(leader.shape))
 
 
+def kept(untied: Scaled, leader: Array) -> tuple[Scaled, Array]:
+    """The frequencies after a step with their ties restored, and the ties that still hold."""
+
+    def restore(freq: Scaled, leader: Array) -> tuple[Scaled, Array]:
+        freq, parted = retie(freq, leader)
+        return freq, jnp.where(parted, own_places(leader.shape), leader)
+
+    freq, leader = lax.cond(follows(leader).any(), restore, lambda *same: same, untied, leader)
+    return freq.normalised(), leader
+
+
 def retie(freq: Scaled, leader: Array) -> tuple[Scaled, Array]:
     """Give each entry its leader's value but its own derivative.
 

@@ -61,7 +61,7 @@ class Wright(Model):
         if isinstance(self.selection, RankSelection):
             kind = RankedCounts if self.counts_ones else RankedGenotypes
             form = kind(form, self.selection, kind.levels_of(self.landscape))
-        parts = form, self.mutation.affine(self.landscape.alleles)
+        parts = form.like(self.landscape), self.mutation.affine(self.landscape.alleles)
         return layout.cast(eqx.tree_at(lambda m: (m.landscape, m.mutation), self, parts), dtype)
 
     def with_mutation(self, rule: MutationRule, dtype: Any) -> Self:
@@ -83,14 +83,7 @@ class Wright(Model):
         return Lanes(freq, ties.find_leaders(freq, absent, rates, response))
 
     def step_lanes(self, lanes: Lanes, key: Array | None = None) -> Lanes:
-        def keep_ties(freq: Scaled, leader: Array) -> tuple[Scaled, Array]:
-            freq, parted = ties.retie(freq, leader)
-            return freq, jnp.where(parted, ties.own_places(leader.shape), leader)
-
-        any_tied = ties.follows(lanes.leader).any()
-        untied = self.next_freq(lanes.freq)
-        freq, leader = lax.cond(any_tied, keep_ties, lambda *same: same, untied, lanes.leader)
-        return Lanes(freq.normalised(), leader)
+        return Lanes(*ties.kept(self.next_freq(lanes.freq), lanes.leader))
 
     def next_freq(self, freq: Scaled) -> Scaled:
         """One generation, with no regard to ties."""

@@ -5,5 +5,8 @@ from .fit import plot_fit as plot_fit
 from .fixation import plot_fixation as plot_fixation
 from .found import plot_found as plot_found
 from .landscape import plot_landscape as plot_landscape
+from .overview import plot_epistasis as plot_epistasis
+from .overview import plot_linkage as plot_linkage
+from .report import html_report as html_report
 from .runs import plot_run as plot_run
 from .samples import plot_samples as plot_samples

@@ -80,7 +80,7 @@ def _draw_map(
     if isinstance(basins.starts, Grid):
         frame = basins.starts.frame(basins.model.landscape.alleles)
         window = [*frame.window.ravel(), 0, 1]
-        label_slice(ax, frame)
+        label_slice(ax, frame, basins.model.landscape.about)
     else:
         window = [edge - 0.5 for cells in basins.labels.shape for edge in (0, cells)]
         ax.set(xlabel="first index", ylabel="second index")
@@ -110,4 +110,6 @@ def _tag_basins(
         if len(name) <= _LONGEST_TAG and room.max() > cell.max() + 0.011 * max(len(name), 3):
             y, x = (np.array(np.unravel_index(room.argmax(), room.shape)) + 0.5) * cell
             ink = ink_on(colours[row])
-            ax.text(x, y, name, color=ink, ha="center", va="center", transform=ax.transAxes)
+            ax.text(
+                x, y, shortened(name), color=ink, ha="center", va="center", transform=ax.transAxes
+            )

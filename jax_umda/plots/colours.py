@@ -8,7 +8,7 @@ from matplotlib.colors import to_rgba_array
 
 from ..basins.attractors import Attractors
 from ..landscapes.base import FEW_GENOTYPES, Landscape
-from ..landscapes.survey import genotype_names, peaks
+from ..landscapes.survey import peaks
 
 # Okabe and Ito's seven hues, then three from Paul Tol's muted scheme.
 PALETTE = to_rgba_array(
@@ -29,7 +29,7 @@ def genotype_colours(land: Landscape, names: Sequence[str]) -> np.ndarray:
     the first free colour from a place that its name decides.
     """
     small = land.n_genotypes <= FEW_GENOTYPES
-    owners = genotype_names(peaks(land)[: len(PALETTE)]).tolist() if small else []
+    owners = land.about.genotypes(peaks(land)[: len(PALETTE)]).tolist() if small else []
     slots: dict[int, int] = {}
     for row in sorted(range(len(names)), key=lambda row: names[row] not in owners):
         first = owners.index(names[row]) if names[row] in owners else len(owners)

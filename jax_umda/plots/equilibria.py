@@ -10,11 +10,11 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from ..equilibria.fixed import FixedPoints
 from ..studies.sweep import Sweep
-from .canvas import locus_symbol, new_figure, unbox
+from .canvas import as_text, locus_symbol, new_figure, unbox
 from .colours import PALETTE, genotype_colours
 from .shares import shortened
 
-_MOST_ROWS = 48
+_MOST_ROWS, _MOST_NAMED = 48, 24
 _KIND_COLOURS = {
     "stable": PALETTE[4],
     "saddle": "0.45",
@@ -38,6 +38,10 @@ def plot_fixed_points(found: FixedPoints) -> Figure:
     left.set_yticks(range(len(shown)), names, size="small")
     left.set(xlabel="locus")
     left.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    if 0 < len(found.about.names) <= _MOST_NAMED:
+        left.set_xticks(
+            np.arange(len(found.alleles)) + 1, map(as_text, found.about.names), rotation=90
+        )
     for row, x in enumerate(shown):
         moduli = abs(x.eigenvalues)
         right.plot(moduli, np.full(len(moduli), row), "o", color=_KIND_COLOURS[x.kind], alpha=0.6)
@@ -78,7 +82,7 @@ def plot_sweep(sweep: Sweep, label: str = "parameter") -> Figure:
         keys += axes[0].plot(values, [x.fitness for x in events], label=kind, **marks)
         axes[1].plot(values, _first_locus(points), **marks)
     axes[0].set(ylabel="mean fitness $W$")
-    axes[1].set(ylabel=locus_symbol(0), ylim=(-0.04, 1.04))
+    axes[1].set(ylabel=locus_symbol(0, sweep.model.landscape.about), ylim=(-0.04, 1.04))
     if sweep.shares:
         _draw_shares(axes[2], sweep, colours)
     for ax in axes:

@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 from ..basins.fixation import FixationMap
 from ..basins.grid import Frame, Grid
 from ..basins.ranking import Label
+from ..landscapes.about import About
 from ..theory.intervals import wilson
 from .canvas import label_slice, new_figure, unbox
 from .colours import genotype_colours
@@ -25,14 +26,14 @@ def plot_fixation(fixed: FixationMap) -> Figure:
         return plot_shares(entries, f"{fixed.labels.size:,} runs")
     frame = fixed.starts.frame(fixed.model.landscape.alleles)
     if len(frame.shape) == 2:
-        return _panels(entries, odds, frame)
+        return _panels(entries, odds, frame, fixed.model.landscape.about)
     figure, ax = new_figure(8.6, 4.2)
     for entry, chance in zip(entries, odds, strict=True):
         band = wilson(chance, fixed.replicates).T
         ax.fill_between(frame.centres(0), *band, color=entry.colour, alpha=0.25, lw=0)
         ax.plot(frame.centres(0), chance, color=entry.colour)
     ax.set(ylabel="probability of fixing, with 95% interval", ylim=(-0.02, 1.02), xmargin=0)
-    label_slice(ax, frame)
+    label_slice(ax, frame, fixed.model.landscape.about)
     draw_legend(ax, entries)
     unbox(ax)
     return figure
@@ -60,7 +61,7 @@ def _outcomes(fixed: FixationMap) -> tuple[list[Entry], list[np.ndarray]]:
     return entries, odds
 
 
-def _panels(entries: list[Entry], odds: list[np.ndarray], frame: Frame) -> Figure:
+def _panels(entries: list[Entry], odds: list[np.ndarray], frame: Frame, about: About) -> Figure:
     rows = math.ceil(len(entries) / _COLUMNS)
     columns = math.ceil(len(entries) / rows)
     figure, grid = new_figure(3.0 * columns + 1.2, 3.1 * rows + 0.4, rows, columns)
@@ -68,7 +69,7 @@ def _panels(entries: list[Entry], odds: list[np.ndarray], frame: Frame) -> Figur
     for ax, entry, chance in zip(axes, entries, odds, strict=False):
         extent = tuple(frame.window.ravel())
         image = ax.imshow(chance.T, "cividis", vmin=0, vmax=1, origin="lower", extent=extent)
-        label_slice(ax, frame)
+        label_slice(ax, frame, about)
         figure.suptitle(ax.get_title(), size="medium")
         fitness = "" if entry.fitness is None else f" (f = {entry.fitness:.4g})"
         ax.set_title(f"{entry.name}{fitness}: {percent(entry.share)}", size="medium")

@@ -44,5 +44,5 @@ def plot_landscape(
         for orbit in orbits[:_MOST_ORBITS]:
             ax.plot(*orbit.T, "o-", color="#D55E00", markevery=[0], markeredgecolor="white")
     ax.set(xlim=x[[0, -1]], ylim=y[[0, -1]], box_aspect=1)
-    label_slice(ax, frame)
+    label_slice(ax, frame, model.landscape.about)
     return figure

@@ -26,7 +26,7 @@ def draw_run(upper: Axes, lower: Axes, run: Run) -> None:
     point = run.p.shape[run.mean_fitness.ndim :]
     p = np.reshape(run.p, (len(fitness), times, -1))
     names = [
-        locus_symbol(place[0]) + "".join(f"({allele})" for allele in place[1:])
+        locus_symbol(place[0], run.about) + "".join(f"({allele})" for allele in place[1:])
         for place in np.ndindex(point)
     ]
     shown = _sample(len(p), max(1, _MOST_LINES // len(names)))

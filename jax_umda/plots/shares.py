@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import PercentFormatter
 
-from .canvas import figure_of, unbox
+from .canvas import as_text, figure_of, unbox
 
 _LONGEST_NAME = 24
 
@@ -24,7 +24,9 @@ class Entry(NamedTuple):
 
 
 def shortened(name: str) -> str:
-    return name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 9]}…{name[-8:]}"
+    return as_text(
+        name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 9]}…{name[-8:]}"
+    )
 
 
 def draw_legend(ax: Axes, entries: list[Entry]) -> None:

@@ -9,9 +9,9 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from ..landscapes.about import About
 from ..landscapes.checks import InputError, as_count, as_numbers
 from ..landscapes.lanes import Alleles, as_points, batch_shape, existing, from_lanes, to_lanes
-from ..landscapes.survey import genotype_names
 from ..models.finite.base import Brood, FiniteModel, Lanes
 from ..models.levels import exceeds
 from .race import MAX_GENERATIONS, Finish, Goal, race, require_finite
@@ -42,6 +42,7 @@ class Found:
     """The evaluations that gave NaN."""
     target: float | None
     minimize: bool
+    about: About = dataclasses.field(repr=False)
     device: str
     trace: Run | None = dataclasses.field(repr=False)
     """If asked for: each run's frequencies and mean fitness, which are NaN once it has stopped."""
@@ -49,7 +50,7 @@ class Found:
     @property
     def genotype(self) -> np.ndarray:
         """`best` as text."""
-        return genotype_names(self.best)
+        return self.about.genotypes(self.best)
 
     @property
     def unfinished(self) -> int:
@@ -116,7 +117,7 @@ def optimize(
     runs: int = 1,
     target: float | None = None,
     max_generations: int = DEFAULT_GENERATIONS,
-    minimize: bool = False,
+    minimize: bool | None = None,
     start: Any = None,
     trace: int = 0,
     progress: Callable[[int, int], None] | None = None,
@@ -124,8 +125,9 @@ def optimize(
     """Run a finite population `runs` times, each until it draws a genome as good as `target`.
 
     Generation 1 is drawn from `start`, by default with all alleles alike, and each generation
-    costs `model.population` evaluations. With `trace`, the frequencies after every `trace`-th
-    generation are kept. `progress` is called now and then with the runs done and their total.
+    costs `model.population` evaluations. `minimize` overrides the landscape's own sense.
+    With `trace`, the frequencies after every `trace`-th generation are kept. `progress` is called
+    now and then with the runs done and their total.
 
     >>> import jax_umda as ju
     >>> found = optimize(ju.UMDA(ju.landscapes.onemax(30)), jax.random.key(0), runs=3, target=30)
@@ -137,7 +139,7 @@ def optimize(
     runs = as_count(runs, "runs", most=_MAX_KEPT_ALLELES // max(len(alleles), 16))
     budget = as_count(max_generations, "max_generations", most=MAX_GENERATIONS)
     every = as_count(trace, "trace", least=0)
-    model, start = model.minimising() if minimize else model, one_start(start, alleles)
+    model, start = model.seeking(minimize), one_start(start, alleles)
     target = None if target is None else float(as_numbers(target, "target", ndim=0))
     goal = _Target(np.array(np.nan if target is None else model.score_of(target)))
     if every and target is None:
@@ -159,7 +161,8 @@ def optimize(
             success=np.asarray(_reached(goal, best)),
             nan_count=best.nan_count,
             target=target,
-            minimize=minimize,
+            minimize=bool(model.sign < 0),
+            about=model.landscape.about,
             device=devices()[0].device_kind,
             trace=_replay(model, key, start, generations, every) if every else None,
         )

@@ -45,7 +45,7 @@ class Search:
 
     @classmethod
     def begin(
-        cls, model: FiniteModel, key: Array, *, minimize: bool = False, start: Any = None
+        cls, model: FiniteModel, key: Array, *, minimize: bool | None = None, start: Any = None
     ) -> "Search":
         """The search before its first generation. Only the shape of the model's genomes is used."""
         require_finite(model, "Search")
@@ -53,7 +53,7 @@ class Search:
         if len(alleles) * model.population > MAX_ALLELES_DRAWN:
             raise InputError(f"{model.population:,} genomes are too many to list: use optimize.")
         model = eqx.tree_at(lambda m: m.landscape, model, BlackBox(alleles))
-        model = model.minimising() if minimize else model
+        model = model.seeking(minimize)
         freq = to_lanes(one_start(start, alleles), alleles)[..., 0]
         with jax.enable_x64(True):
             return cls(model, words, *jax.device_get(_begin(model, words, freq)))

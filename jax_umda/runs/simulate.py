@@ -9,6 +9,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
+from ..landscapes.about import About
 from ..landscapes.checks import InputError, as_count, is_traced
 from ..landscapes.lanes import from_lanes
 from ..models.base import Model, State, state_dtype
@@ -34,6 +35,7 @@ class Run(eqx.Module):
     """The generation of each record."""
     state: State
     """The state after the last step. Pass it to `simulate` to go on exactly."""
+    about: About = eqx.field(static=True, repr=False)
 
     def plot(self) -> "Figure":
         """Mean fitness and frequencies against time."""
@@ -92,7 +94,7 @@ def _joined(legs: list[Run]) -> Run:
     p, fitness, times = jax.tree.map(
         join, *((leg.p, leg.mean_fitness, leg.generations) for leg in legs)
     )
-    return Run(p, fitness, times, legs[-1].state)
+    return Run(p, fitness, times, legs[-1].state, legs[-1].about)
 
 
 def require_recordable(records: int, size: int) -> None:
@@ -118,7 +120,11 @@ def _simulate(
 def _run(shared: tuple[Model, Array | None, int, int], state: State) -> Run:
     model, key, steps, every = shared
     dtype, batch = state_dtype(state), state.generation.shape
-    model, means = model.prepared(dtype), model.means(dtype)
+    model, means, about = (
+        model.prepared(dtype),
+        model.means(dtype),
+        getattr(model.landscape, "about", About()),
+    )
 
     def advance(lanes: Any, count: int) -> Any:
         return repeat(lambda now: (model.step_lanes(now, key), None), lanes, count)[0]
@@ -141,4 +147,6 @@ def _run(shared: tuple[Model, Array | None, int, int], state: State) -> Run:
     generations = state.generation[..., None] + jnp.broadcast_to(
         jnp.arange(0, steps + 1, every, dtype=jnp.int32), mean_fitness.shape
     )
-    return Run(p, mean_fitness, generations, State.from_lanes(state.generation + steps, lanes))
+    return Run(
+        p, mean_fitness, generations, State.from_lanes(state.generation + steps, lanes), about
+    )

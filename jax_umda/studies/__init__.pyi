@@ -2,9 +2,13 @@ from .boundary import Boundary as Boundary
 from .boundary import basin_boundary as basin_boundary
 from .fitting import Fit as Fit
 from .fitting import fit as fit
+from .linkage import Linkage as Linkage
+from .linkage import linkage_check as linkage_check
 from .measures import basin_entropy as basin_entropy
 from .measures import tipping_probabilities as tipping_probabilities
 from .measures import uncertainty_exponent as uncertainty_exponent
+from .overview import Overview as Overview
+from .overview import describe as describe
 from .rates import best_rate as best_rate
 from .rates import largest_rate as largest_rate
 from .share import basin_share as basin_share

@@ -14,7 +14,6 @@ from ..equilibria.fixed import MAX_SEARCHES, kinds_of, unstable_count
 from ..equilibria.records import leading_alleles
 from ..landscapes.checks import InputError, as_count, as_numbers, require_concrete
 from ..landscapes.lanes import from_lanes
-from ..landscapes.survey import genotype_names
 from ..models.plan import on_host, survey_of
 from ..models.wright import Wright, require_wright
 from .diagram import Diagram, Piece
@@ -147,10 +146,10 @@ class _Axis:
 
     def branches(self, pieces: list[Piece]) -> list[Branch]:
         """The branches, the most stable and then the fittest first."""
-        unnamed = []
+        unnamed, about = [], self.family.model_at(0.0).landscape.about
         for places, eigenvalues in pieces:
             middle = self.family.freq(places[len(places) // 2])
-            name = genotype_names(leading_alleles(middle[..., None], 1e-6)[:, 0])
+            name = about.genotypes(leading_alleles(middle[..., None], 1e-6)[:, 0])
             kind, unstable = str(kinds_of(eigenvalues)), int(unstable_count(eigenvalues))
             places = places[:: self.order]
             fitness = np.array([self.fitness(place) for place in places])

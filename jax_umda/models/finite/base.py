@@ -85,7 +85,7 @@ class FiniteModel(Model):
         wanted = THUMB_POPULATION * n if population is None else population
         self.population = as_count(wanted, "population", most=MAX_POPULATION)
         self.selection = require_selection(Truncation() if selection is None else selection)
-        self.sign, self.census = np.array(1.0), None
+        self.sign, self.census = np.array(-1.0 if self.landscape.about.minimize else 1.0), None
         self._require_possible()
         if mutation is None:
             mutation = BayesPrior(thumb_prior(n, self.selection, self.population))
@@ -140,14 +140,16 @@ class FiniteModel(Model):
     def in_logs(self) -> bool:
         return isinstance(self.landscape, Boltzmann)
 
-    def minimising(self) -> Self:
-        """The same model, favouring the lowest fitness."""
-        if isinstance(self.selection, Proportionate):
+    def seeking(self, minimize: bool | None) -> Self:
+        """The same model, favouring the lowest or the highest fitness. None changes nothing."""
+        if minimize is None:
+            return self
+        if minimize and isinstance(self.selection, Proportionate):
             raise InputError(
                 "Proportionate selection cannot minimise: use Tournament or Truncation, or "
                 "maximise a Boltzmann landscape with a negative beta."
             )
-        return eqx.tree_at(lambda model: model.sign, self, np.array(-1.0))
+        return eqx.tree_at(lambda model: model.sign, self, np.array(-1.0 if minimize else 1.0))
 
     def prepared(self, dtype: Any) -> Self:
         model = cast(eqx.tree_at(lambda m: m.landscape, self, self.landscape.scorer()), dtype)

@@ -1,4 +1,4 @@
-"""The `info` and `plot` commands."""
+"""The `plot` command."""
 
 from pathlib import Path
 from typing import Annotated
@@ -7,19 +7,11 @@ import typer
 
 import jax_umda as ju
 
-from .basin_report import report_store
 from .output import OutputOptions
 from .parsing import option
 from .picture_options import PictureOptions
 
 _Store = Annotated[Path, typer.Argument(help="A store that `basins --out` wrote, finished or not.")]
-
-
-def info(store: _Store, output: OutputOptions) -> None:
-    """Say how far a store has come, and list its attractors."""
-    found = ju.cluster.load(store)
-    report_store(found, output.as_json)
-    output.save(found.plot)
 
 
 def plot(

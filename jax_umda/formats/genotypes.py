@@ -1,0 +1,156 @@
+"""From a table's text to loci and alleles. No result depends on the order of the rows."""
+
+import operator
+import re
+import unicodedata
+from typing import NamedTuple
+
+import numpy as np
+
+from ..landscapes.checks import InputError
+from .sheets import Column, Sheet
+from .text import floats, printable, quoted
+
+_MOST_SITES, _MOST_ALLELES = 10**4, 2**12
+_GUARDED = re.compile(r"""(?:'|="?)(.*?)["']?""")
+"""How a spreadsheet is made to keep leading zeros."""
+_ANCESTRAL = (
+    "wt",
+    "wild",
+    "wildtype",
+    "wild type",
+    "wild-type",
+    "ancestral",
+    "ref",
+    "-",
+    "no",
+    "absent",
+)
+
+
+class Sites(NamedTuple):
+    """A column for each place of the genotype, and the text that joins two of them."""
+
+    columns: list[Column]
+    joint: str
+    notes: tuple[str, ...] = ()
+
+
+def of_strings(sheet: Sheet, column: Column, others: list[Column]) -> Sites:
+    """From a column of whole genotypes. Other columns that spell the same sites name them."""
+    if any(text[:1] in "'=" for text in column.texts):
+        column = column.changed(lambda x: match[1] if (match := _GUARDED.fullmatch(x)) else x)
+    sheet.refuse(column.where(lambda text: not text), column, "fill it in on every row")
+    notes: tuple[str, ...] = ()
+    lengths = np.array(list(map(len, column.texts)))
+    if np.ptp(lengths) and _has_lost_zeros(column.texts):
+        column = column.changed(operator.methodcaller("zfill", lengths.max()))
+        notes = ("Leading zeros were put back.",)
+    lengths = np.array(list(map(len, column.texts)))[column.codes]
+    usual = int(np.bincount(lengths).argmax())
+    sheet.refuse(lengths != usual, column, f"most genotypes have {usual} symbols")
+    if usual > _MOST_SITES:
+        raise InputError(f"its genotypes have more than {_MOST_SITES:,} symbols.")
+    letters = np.array(column.texts, f"U{usual}").view(np.uint32).reshape(-1, usual)
+    sites = []
+    for number, site in enumerate(np.ascontiguousarray(letters.T), 1):
+        symbols = np.flatnonzero(np.bincount(site))
+        codes = np.searchsorted(symbols, site).astype(np.int32)[column.codes]
+        sites.append(Column(f"pos{number}", codes, list(map(chr, symbols))))
+    return Sites(_named(sites, others), "", notes)
+
+
+def of_genes(sheet: Sheet, columns: list[Column]) -> Sites:
+    """From a column for each gene."""
+    columns = [column.changed(_symbol) for column in columns]
+    for column in columns:
+        sheet.refuse(column.where(lambda text: not text), column, "fill it in on every row")
+    long = any(len(text) > 1 for column in columns for text in column.texts)
+    return Sites(columns, "/" if long else "")
+
+
+def in_one_case(sheet: Sheet, sites: list[Column]) -> list[Column]:
+    """`A` and `a` are two alleles in `AB, Ab, aB, ab`, but one in `MEGN, mkgn`."""
+    folded = [_folded(site) for site in sites]
+    mixed = [i for i, site in enumerate(sites) if len(folded[i].texts) < len(site.texts)]
+    if not mixed:
+        return sites
+    spelt, meant = (row_numbers(columns) for columns in (sites, folded))
+    if spelt.max() == meant.max():  # No two spellings are the same genotype.
+        return folded
+    if all(len(folded[i].texts) == 1 for i in mixed):
+        return sites
+    if not any(len(folded[i].texts) == 1 for i in mixed) and all(
+        len(x) > 1 for i in mixed for x in sites[i].texts
+    ):
+        return folded  # Whole words, such as WT and wt.
+    upper, lower = (
+        np.any([site.where(test) for site in sites], 0) for test in (str.isupper, str.islower)
+    )
+    if len(sites) > 1 and not (upper & lower).any():
+        return folded
+    site = next(sites[i] for i in mixed if len(folded[i].texts) > 1)
+    twin = next(
+        x
+        for x in site.texts
+        if not x.isupper() and sum(x.upper() == y.upper() for y in site.texts) > 1
+    )
+    sheet.refuse(
+        site.where(twin.__eq__),
+        site,
+        f"is it {quoted(twin.upper())} or another allele? Write them apart",
+    )
+    return sites
+
+
+def ordered(site: Column) -> Column:
+    """Alleles by number or by the alphabet, but an ancestral one first."""
+    if len(site.texts) > _MOST_ALLELES:
+        raise InputError(f"{site.name} has more than {_MOST_ALLELES:,} alleles.")
+    numbers = np.nan_to_num(floats(site.texts))
+    order = sorted(
+        range(len(site.texts)),
+        key=lambda i: (site.texts[i].lower() not in _ANCESTRAL, numbers[i], site.texts[i]),
+    )
+    texts = [printable(site.texts[i]) or " " for i in order]
+    return Column(site.name, np.argsort(order).astype(np.int32)[site.codes], texts)
+
+
+def row_numbers(columns: list[Column]) -> np.ndarray:
+    """A number from 0 up for each row, which rows share if they agree in all these columns."""
+    numbers = np.zeros(len(columns[0].codes), np.int64)
+    for column in columns:
+        if numbers.max() > 2**40:
+            numbers = np.unique(numbers, return_inverse=True)[1]
+        numbers = numbers * len(column.texts) + column.codes
+    return np.unique(numbers, return_inverse=True)[1]
+
+
+def _has_lost_zeros(texts: list[str]) -> bool:
+    """As when a spreadsheet took them for numbers. With higher digits they may be row numbers."""
+    return all(map(re.compile(r"0|[1-4][0-4]*").fullmatch, texts))
+
+
+def _symbol(text: str) -> str:
+    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", printable(unicodedata.normalize("NFKC", text)))
+
+
+def _folded(site: Column) -> Column:
+    spelling = {text.casefold(): text for text in sorted(site.texts, reverse=True)}
+    return (
+        site if len(spelling) == len(site.texts) else site.changed(lambda x: spelling[x.casefold()])
+    )
+
+
+def _named(sites: list[Column], others: list[Column]) -> list[Column]:
+    """Each site takes the name of the next column that has the same symbol on every row."""
+    waiting, named = [column for column in others if len(column.texts) <= _MOST_ALLELES], []
+    for site in sites:
+        own = np.array([ord(x.upper()[0]) for x in site.texts])
+        for place, column in enumerate(waiting):
+            theirs = np.array([ord(x.upper()[0]) if len(x) == 1 else -1 for x in column.texts])
+            if np.array_equal(theirs[column.codes], own[site.codes]):
+                site, waiting = site._replace(name=column.name), waiting[place + 1 :]
+                break
+        named.append(site)
+    return named

@@ -1,0 +1,235 @@
+"""The cells below the header of a CSV file or a workbook, as text."""
+
+import collections
+import csv
+import dataclasses
+import io
+import itertools
+import re
+import unicodedata
+from collections.abc import Callable, Collection, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ..landscapes.checks import InputError
+from .text import floats, printable, quoted
+
+_DELIMITERS = ",;\t| "
+_HEADER_WITHIN, _MOST_COLUMNS = 100, 1000
+
+
+class Column(NamedTuple):
+    """Each row's cell is `texts[codes[row]]`, so that cleaning costs little for each row."""
+
+    name: str
+    codes: np.ndarray
+    texts: list[str]
+
+    @classmethod
+    def of(cls, name: str, cells: Any) -> "Column":
+        codes, texts = pd.factorize(np.asarray(cells, object))
+        return cls(name, codes, list(texts))
+
+    def changed(self, change: Callable[[str], str]) -> "Column":
+        """With each text changed, and without the texts that no row has."""
+        used = np.flatnonzero(np.bincount(self.codes, minlength=len(self.texts)))
+        new, places = (
+            Column.of(self.name, [change(self.texts[i]) for i in used]),
+            np.zeros(len(self.texts), int),
+        )
+        places[used] = new.codes
+        return new._replace(codes=places[self.codes])
+
+    def where(self, test: Callable[[str], Any]) -> np.ndarray:
+        return np.array([bool(test(text)) for text in self.texts], bool)[self.codes]
+
+
+@dataclasses.dataclass(frozen=True)
+class Sheet:
+    columns: list[Column]
+    rows: np.ndarray
+    place: Callable[[int], str]
+    """From an entry of `rows` to where it is, such as "line 7"."""
+    decimal_comma: bool = False
+    """Whether the delimiter makes it likely."""
+
+    def kept(self, mask: np.ndarray) -> "Sheet":
+        if mask.all():
+            return self
+        columns = [x._replace(codes=x.codes[mask]).changed(str) for x in self.columns]
+        return dataclasses.replace(self, columns=columns, rows=self.rows[mask])
+
+    def refuse(self, faulty: np.ndarray, column: Column, cause: str) -> None:
+        if faulty.any():
+            row = faulty.argmax()
+            cell = quoted(column.texts[column.codes[row]])
+            raise InputError(f"{self.place(self.rows[row])} has the {column.name} {cell}: {cause}.")
+
+    def numbers(self, column: Column, gaps: Collection[str] = ()) -> np.ndarray:
+        """A column's numbers, with NaN for `gaps`."""
+        texts = column.texts
+        if "," in "".join(texts):
+            commas = column.where(lambda text: "," in text)
+            if any("." in text for text in texts):
+                self.refuse(
+                    commas, column, "write all numbers with a decimal point, or all with a comma"
+                )
+            grouped = column.where(re.compile(r"[-+]?[1-9]\d{0,2},\d{3}").fullmatch)
+            if not self.decimal_comma and (grouped == commas).all():
+                self.refuse(
+                    grouped, column, "the comma may mark thousands, so write it with a point"
+                )
+            texts = [text.replace(",", ".") for text in texts]
+        values = floats(texts)[column.codes]
+        if (faulty := ~np.isfinite(values)).any():
+            cause = "write a finite number" + (
+                "" if gaps else ", or say by --missing what a gap is"
+            )
+            self.refuse(faulty & ~column.where(lambda text: text.lower() in gaps), column, cause)
+        return values
+
+
+def key(name: str) -> str:
+    """A column's name, without its case, its punctuation or a unit in brackets."""
+    return re.sub(r"[(\[].*|[\W_]", "", unicodedata.normalize("NFKC", name).casefold())
+
+
+def read_csv(text: str, is_wanted: Callable[[str], bool]) -> Sheet:
+    """`is_wanted` knows the name of a column of numbers, by which the header is found."""
+    text = text.replace("\0", "\N{REPLACEMENT CHARACTER}")
+    lines = text.split("\n")
+    candidates = [
+        (score, -first, width * (delimiter != " "), -_DELIMITERS.index(delimiter), delimiter)
+        for delimiter in _DELIMITERS
+        for score, first, width in _headers(
+            [_cells(x, delimiter) for x in lines[:_HEADER_WITHIN]], is_wanted
+        )
+    ]
+    if not candidates:
+        raise _no_header()
+    _, first, _, _, delimiter = max(candidates)
+    lines = [line.strip() for line in lines[-first:]] if delimiter == " " else lines[-first:]
+    width = 1 + max(line.count(delimiter) for line in lines)
+    if width > _MOST_COLUMNS:
+        raise InputError(f"it has more than {_MOST_COLUMNS:,} columns.")
+    options: Any = {"delimiter": delimiter, "skipinitialspace": True}
+
+    def place(row: int) -> str:
+        reader = csv.reader(lines, **options)  # A quoted cell may span lines.
+        collections.deque(itertools.islice(reader, row), 0)
+        return f"line {reader.line_num + 1 - first}"
+
+    try:
+        cells = pd.read_csv(
+            io.StringIO("\n".join(lines)),
+            names=range(width),
+            dtype=object,
+            na_filter=False,
+            skip_blank_lines=False,
+            **options,
+        )
+    except pd.errors.ParserError as error:
+        row = re.search(r"row (\d+)", str(error))
+        raise InputError(
+            f"{place(int(row[1]) if row else 0)} opens a quote that never closes."
+        ) from None
+    sheet = _below_header([cells[i].to_numpy() for i in range(width)], place)
+    return dataclasses.replace(sheet, decimal_comma=delimiter == ";")
+
+
+def read_workbook(path: Path, name: str | None, is_wanted: Callable[[str], bool]) -> Sheet:
+    import python_calamine
+
+    try:
+        book = python_calamine.CalamineWorkbook.from_path(path)
+        if name not in (None, *book.sheet_names):
+            raise InputError(
+                f"it has no sheet {quoted(str(name))}: choose from {listed(book.sheet_names)}."
+            )
+        pages = {
+            title: book.get_sheet_by_name(title, load_merged_cells=False).to_python(
+                skip_empty_area=False
+            )
+            for title in ([name] if name else book.sheet_names)
+        }
+    except python_calamine.CalamineError:
+        raise InputError("it is damaged, or is no workbook.") from None
+    found = {}
+    for title, page in pages.items():
+        top = [list(map(_cell_text, row)) for row in page[:_HEADER_WITHIN]]
+        if headers := [(score, -first) for score, first, _ in _headers(top, is_wanted)]:
+            found[title] = max(headers)
+    best = [title for title in found if found[title][0] == max(found.values())[0]]
+    if not best:
+        raise _no_header()
+    if len(best) > 1:
+        raise InputError(f"the sheets {listed(best)} each hold a table: choose by --sheet.")
+    first = -found[best[0]][1]
+    columns = [list(map(_cell_text, cells)) for cells in zip(*pages[best[0]][first:], strict=True)]
+    return _below_header(columns, lambda row: f"row {first + row + 1}")
+
+
+def listed(names: Any) -> str:
+    return ", ".join(map(quoted, itertools.islice(names, 12)))
+
+
+def _no_header() -> InputError:
+    return InputError("no line names its columns: add a header, such as `genotype,fitness`.")
+
+
+def _cell_text(cell: Any) -> str:
+    return repr(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
+
+
+def _cells(line: str, delimiter: str) -> list[str]:
+    return next(
+        csv.reader([line.strip(" ")[: 10**5]], delimiter=delimiter, skipinitialspace=True), []
+    )
+
+
+def _headers(
+    rows: list[list[str]], is_wanted: Callable[[str], bool]
+) -> Iterator[tuple[int, int, int]]:
+    """Each row that may be the header: how likely it is, its number, and its width.
+
+    A header has names above numbers, and one of the names is best a wanted one.
+    """
+    filled = [(number, row) for number, row in enumerate(rows) if sum(map(bool, row)) > 1]
+    for (number, row), (_, below) in zip(filled, [*filled[1:], (0, [])], strict=False):
+        named = [bool(cell.strip()) and not _is_number(cell) for cell in row]
+        over_number = [x and _is_number(cell) for x, cell in zip(named, below, strict=False)]
+        wanted = [is_wanted(cell) for cell in row]
+        sure = any(x and y for x, y in zip(wanted, over_number, strict=False))
+        if score := 4 * sure + 2 * any(wanted) + any(over_number):
+            yield score, number, len(row)
+
+
+def _is_number(cell: str) -> bool:
+    return bool(np.isfinite(floats([cell.replace(",", ".")]))[0])
+
+
+def _below_header(cells: list[Any], place: Callable[[int], str]) -> Sheet:
+    """Without empty rows, comments, and repeats of the header."""
+    columns = [
+        Column.of(printable(unicodedata.normalize("NFC", x[0])).lstrip("# "), x[1:]).changed(
+            str.strip
+        )
+        for x in cells
+    ]
+    columns = [column for column in columns if column.name or any(column.texts)]
+    filled = [column.where(bool) for column in columns]
+    comment = columns[0].where(lambda text: text.startswith("#")) & ~filled[-1]
+    repeated = np.all([x.where(x.name.__eq__) for x in columns], 0)
+    sheet = Sheet(columns, 1 + np.arange(len(comment)), place)
+    sheet = sheet.kept(np.any(filled, 0) & ~comment & ~repeated)
+    if not len(sheet.rows):
+        raise InputError("it has no rows below its header.")
+    for column in itertools.takewhile(lambda column: not column.name, reversed(sheet.columns)):
+        cause = (
+            "the header has no column for it, and a comma cannot both separate and mark decimals"
+        )
+        sheet.refuse(column.where(bool), column._replace(name="extra cell"), cause)
+    return dataclasses.replace(sheet, columns=[x for x in sheet.columns if x.name])

@@ -1,0 +1,85 @@
+"""The variance of fitness among all genotypes, split by the number of loci that act together."""
+
+import itertools
+from collections import defaultdict
+
+import numpy as np
+
+from ..landscapes.base import Landscape
+from ..landscapes.clauses import Clauses
+from ..landscapes.factors import Factors
+from ..landscapes.pairwise import Additive, Pairwise
+from ..landscapes.table import Table
+
+_MOST_ENTRIES = 2**25
+
+Stack = tuple[np.ndarray, np.ndarray]
+"""Scopes, and a table for each."""
+
+
+def variance_by_order(land: Landscape) -> np.ndarray | None:
+    """The shares of orders 1, 2, and so on; None unless it is a table, or a sum of small ones."""
+    if isinstance(land, Table):
+        orders = sum(np.ix_(*(np.minimum(np.arange(k, dtype=np.int8), 1) for k in land.alleles)))
+        effects = _effects(land.table[None] / (abs(land.table).max() or 1))
+        variances = np.bincount(np.ravel(orders), effects.ravel() ** 2)[1:]
+    elif max(land.alleles) == 2 and (stacks := _stacks(land)):
+        variances = _of_sum(stacks, land.n_loci)
+    else:
+        return None
+    variances[variances < 1e-28 * (isinstance(land, Table) or variances.sum())] = 0
+    return variances / (variances.sum() or 1)
+
+
+def _effects(tables: np.ndarray) -> np.ndarray:
+    """Each table in an orthonormal basis whose first vector, along every axis, is constant."""
+    for axis, k in enumerate(tables.shape[1:], 1):
+        basis = np.linalg.qr(np.tri(k).astype(float))[0].T / np.sqrt(k)
+        tables = np.moveaxis(
+            np.tensordot(basis * np.sign(basis[:, -1:]), tables, (1, axis)), 0, axis
+        )
+    return tables
+
+
+def _of_sum(stacks: list[Stack], n: int) -> np.ndarray:
+    """Factors that share a set of loci add their effects on it, before those are squared."""
+    by_order: dict[int, list[Stack]] = defaultdict(list)
+    for scopes, tables in stacks:
+        effects = _effects(tables)
+        for chosen in itertools.product((0, 1), repeat=scopes.shape[1]):
+            loci = np.sort(scopes[:, np.array(chosen, bool)])
+            by_order[sum(chosen)].append((loci, np.moveaxis(effects, 0, -1)[chosen]))
+    variances = np.zeros(max(by_order))
+    for order in range(1, len(variances) + 1):
+        loci, effects = map(np.concatenate, zip(*by_order[order], strict=True))
+        sets = np.zeros(len(loci), np.int64)
+        for column in loci.T:
+            sets = np.unique(sets * (n + 1) + column, return_inverse=True)[1]
+        variances[order - 1] = (np.bincount(sets, effects) ** 2).sum()
+    return variances
+
+
+def _stacks(land: Landscape) -> list[Stack]:
+    n = land.n_loci
+    if isinstance(land, Factors):
+        return [(x.array(), tables) for x, tables in zip(land.scopes, land.tables, strict=True)]
+    if isinstance(land, Additive):
+        return [(np.arange(n)[:, None], land.linear[:, None] * [0, 1])]
+    if isinstance(land, Pairwise):
+        form = land.prepared()
+        pairs = np.argwhere(np.triu(form.coupling))
+        tables = form.coupling[tuple(pairs.T)][:, None, None] * [[0, 0], [0, 1]]
+        return [*_stacks(Additive(form.linear)), (pairs, tables)]
+    if (
+        not isinstance(land, Clauses)
+        or sum(len(x) << x.shape[1] for x in land.rows) > _MOST_ENTRIES
+    ):
+        return []
+    stacks = []
+    for rows, weights in zip(land.rows, land.weights, strict=True):
+        tables = weights
+        for entries in rows.T:  # A padded place is false at either allele.
+            false = (entries[:, None] // n == [0, 1]) | (entries[:, None] == 2 * n)
+            tables = tables[..., None] * false.reshape(len(rows), *(1,) * (tables.ndim - 1), 2)
+        stacks.append((np.where(rows < 2 * n, rows % n, n), tables))
+    return stacks
