@@ -50,7 +50,7 @@ def info(
         output.save(found.plot)
         return
 
-    land = landscape_options.build()
+    land = landscape_options.build(with_notes=False)
     overview = ju.describe(land)
     if output.as_json:
         print_json(_record(overview))
@@ -98,7 +98,7 @@ def _record(found: "ju.Overview") -> dict[str, Any]:
 
 def _print_summary(found: "ju.Overview") -> None:
     for name, text in found.facts():
-        print(f"{name:<18}{text}")
+        print(f"{name:<19}{text}")
     if rows := found.peak_rows(_ROWS_SHOWN):
         print()
         print_table(("peak", "fitness"), rows, ("fitness",))

@@ -67,7 +67,7 @@ class LandscapeOptions:
         name = self.landscape.lower().replace("_", "-").partition(":")[0]
         return name in {usage.partition(":")[0] for usage in BUILT_IN}
 
-    def build(self) -> "ju.Landscape":
+    def build(self, with_notes: bool = True) -> "ju.Landscape":
         at_most_one(maximize=self.maximize or None, minimize=self.minimize or None)
         minimize = self.minimize if self.minimize or self.maximize else None
         given: dict[str, Any] = {
@@ -80,6 +80,8 @@ class LandscapeOptions:
             if self.where:
                 given["where"] = dict(text.partition("=")[::2] for text in self.where)
             land = ju.load(self.landscape, transform=self.transform, minimize=minimize, **given)
+            for note in land.about.notes * with_notes:
+                typer.echo(f"Note: {note}", err=True)
             return self.transformed(land)
         for name in given:
             raise ju.InputError(f"--{name} is for files, and {self.landscape} is built in.")

@@ -62,7 +62,7 @@ def of_strings(sheet: Sheet, column: Column, others: list[Column]) -> Sites:
 
 def of_genes(sheet: Sheet, columns: list[Column]) -> Sites:
     """From a column for each gene."""
-    columns = [column.changed(_symbol) for column in columns]
+    columns = [column.changed(symbol) for column in columns]
     for column in columns:
         sheet.refuse(column.where(lambda text: not text), column, "fill it in on every row")
     long = any(len(text) > 1 for column in columns for text in column.texts)
@@ -131,7 +131,7 @@ def _has_lost_zeros(texts: list[str]) -> bool:
     return all(map(re.compile(r"0|[1-4][0-4]*").fullmatch, texts))
 
 
-def _symbol(text: str) -> str:
+def symbol(text: str) -> str:
     return re.sub(r"^(-?\d+)[.,]0+$", r"\1", printable(unicodedata.normalize("NFKC", text)))
 
 

@@ -31,20 +31,23 @@ class Column(NamedTuple):
     @classmethod
     def of(cls, name: str, cells: Any) -> "Column":
         codes, texts = pd.factorize(np.asarray(cells, object))
-        return cls(name, codes, list(texts))
+        return cls(name, codes, texts.tolist())
 
     def changed(self, change: Callable[[str], str]) -> "Column":
         """With each text changed, and without the texts that no row has."""
-        used = np.flatnonzero(np.bincount(self.codes, minlength=len(self.texts)))
+        used = np.flatnonzero(np.bincount(self.codes, minlength=len(self.texts))).tolist()
+        texts = list(map(change, map(self.texts.__getitem__, used)))
+        if texts == self.texts:
+            return self
         new, places = (
-            Column.of(self.name, [change(self.texts[i]) for i in used]),
+            Column.of(self.name, texts),
             np.zeros(len(self.texts), int),
         )
         places[used] = new.codes
         return new._replace(codes=places[self.codes])
 
     def where(self, test: Callable[[str], Any]) -> np.ndarray:
-        return np.array([bool(test(text)) for text in self.texts], bool)[self.codes]
+        return np.fromiter(map(bool, map(test, self.texts)), bool, len(self.texts))[self.codes]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -221,7 +224,7 @@ def _below_header(cells: list[Any], place: Callable[[int], str]) -> Sheet:
     ]
     columns = [column for column in columns if column.name or any(column.texts)]
     filled = [column.where(bool) for column in columns]
-    comment = columns[0].where(lambda text: text.startswith("#")) & ~filled[-1]
+    comment = columns[0].where(lambda text: text.startswith(("#", "```"))) & ~filled[-1]
     repeated = np.all([x.where(x.name.__eq__) for x in columns], 0)
     sheet = Sheet(columns, 1 + np.arange(len(comment)), place)
     sheet = sheet.kept(np.any(filled, 0) & ~comment & ~repeated)

@@ -67,7 +67,7 @@ def read_table(sheet: Sheet, layout: Layout, wildtype: str = "") -> Landscape:
     if strings:
         sites = genotypes.of_strings(sheet, strings, others)
     else:
-        genes = [_called(sheet, name) for name in layout.genes] or _genes(others)
+        genes = [_called(sheet, name) for name in layout.genes] or _genes(sheet, others)
         sites = genotypes.of_genes(sheet, genes)
     unused = [x for x in others if x.name not in {site.name for site in sites.columns}]
     for column in unused:
@@ -136,7 +136,7 @@ def _fitness(sheet: Sheet, strings: Column | None, layout: Layout) -> Column:
     return found
 
 
-def _genes(columns: list[Column]) -> list[Column]:
+def _genes(sheet: Sheet, columns: list[Column]) -> list[Column]:
     """The columns of a few symbols, if they use the same ones or make up every genotype."""
 
     def has_symbols(column: Column) -> bool:
@@ -152,13 +152,14 @@ def _genes(columns: list[Column]) -> list[Column]:
         raise InputError(
             "no column is called genotype: name it with --genotype, or the genes with --genes."
         )
-    symbols = [{text.casefold() for text in column.texts} - {""} for column in found]
-    folded = [column.changed(str.casefold) for column in found]
+    folded = [column.changed(lambda text: genotypes.symbol(text).casefold()) for column in found]
+    symbols = [set(column.texts) for column in folded]
     complete = math.prod(len(x.texts) for x in folded) == genotypes.row_numbers(folded).max() + 1
-    if not complete and any(own != symbols[0] for own in symbols):
-        raise InputError(
-            f"are {listed(x.name for x in found)} all genes? Name those that are with --genes."
-        )
+    if not complete:
+        shared = set.intersection(*symbols)
+        cause = f"others lack it, so say by --genes which of {listed(x.name for x in found)} count"
+        for column in sorted(folded, key=lambda column: -len(column.texts)):
+            sheet.refuse(column.where(lambda text: text and text not in shared), column, cause)
     return found
 
 

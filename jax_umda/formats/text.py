@@ -1,5 +1,6 @@
 """The words of a benchmark file, each of which knows its line."""
 
+import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -79,7 +80,7 @@ def floats(words: Sequence[str]) -> np.ndarray:
 
 def _float(word: str) -> float:
     try:
-        return float(word.replace("\N{MINUS SIGN}", "-"))
+        return float(unicodedata.normalize("NFKC", word).replace("\N{MINUS SIGN}", "-"))
     except ValueError:
         return np.nan
 

@@ -36,7 +36,8 @@ class Clauses(Form):
         cls, n: int, clause: np.ndarray, literal: np.ndarray, weights: np.ndarray, offset: float
     ) -> "Clauses":
         """From each literal, signed and counting from 1 as in DIMACS, and its clause's number."""
-        codes = np.unique((clause * n + abs(literal) - 1) * 2 + (literal < 0))
+        codes = np.sort((clause * n + abs(literal) - 1) * 2 + (literal < 0))
+        codes = codes[np.diff(codes, prepend=-1) > 0]
         (clause, locus), negated = np.divmod(codes // 2, n), codes % 2
         always_true = np.isin(np.arange(len(weights)), clause[1:][np.diff(codes // 2) == 0])
         lengths = np.bincount(clause, minlength=len(weights))
