@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+import jax_umda
+
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -29,6 +31,21 @@ def test_importing_has_no_side_effects():
         """,
         cwd=ROOT,
     )
+
+
+def test_imports_run_one_way():
+    diagram = re.search(r"landscapes ← .*", (ROOT / "docs/architecture.md").read_text("utf-8"))
+    order = diagram[0].split(" ← ")
+    for place, folder in enumerate(order):
+        for file in (ROOT / "jax_umda" / folder).rglob("*.py"):
+            dots = "." * len(file.relative_to(ROOT / "jax_umda").parts)
+            imported = re.findall(rf"^from {re.escape(dots)}(\w+)", file.read_text("utf-8"), re.M)
+            assert set(imported) <= set(order[:place]), file
+
+
+def test_every_public_name_is_listed():
+    listed = re.findall(r"`(\w+)`", (ROOT / "docs/api.md").read_text("utf-8"))
+    assert set(jax_umda.__all__) <= set(listed)
 
 
 def test_help_does_not_load_jax():

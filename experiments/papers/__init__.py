@@ -1,0 +1,1 @@
+"""Both papers, made again through the public names of jax-umda."""
