@@ -61,6 +61,7 @@ def test_commands_speak_in_the_files_own_names(file, tmp_path):
     with (tmp_path / "runs.csv").open() as runs:
         assert next(csv.DictReader(runs))["best"] == "'+@"
     assert "give a transform" in refusal(f"basins {file} --transform shift:-1")
+    assert "revive" in refusal(f"info {file} --missing lethal --beta 2")
     assert "No such file" in refusal("info absent.csv")
     assert "is for files" in refusal("info wright --format cnf")
 

@@ -95,6 +95,10 @@ class LandscapeOptions:
         if self.beta is None:
             return land
         with blame("--beta", self.beta):
+            if self.missing == "lethal":
+                raise ju.InputError(
+                    "it would revive lethal genotypes: use --transform boltzmann:BETA."
+                )
             return ju.landscapes.transformed(land, f"boltzmann:{self.beta!r}")
 
 

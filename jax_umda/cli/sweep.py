@@ -67,6 +67,8 @@ def _family(
         raise ju.InputError(f"it is unknown: choose from {', '.join(_NUMBERS)}.")
     given = vars(mutation) | vars(landscape) | {"truncation": model.selection}
     at_most_one(vary=vary, **{"selection" if name == "truncation" else field: given[field]})
+    if name == "beta" and landscape.missing == "lethal":
+        raise ju.InputError("a power of e would revive lethal genotypes.")
     land = landscape.transformed(plain)
 
     def make_model(value: float) -> "ju.Wright":

@@ -62,7 +62,7 @@ def _epistasis(overview: Overview) -> Iterator[str]:
 def _basins(land: Landscape) -> Iterator[str]:
     _require_small(land, "basins", "basins")
     model, count = Wright(land), 2**14 if land.n_genotypes <= 2**8 else 2**10
-    found = basin_map(model, Sobol(count), shares_only=True)
+    found = basin_map(model, Sobol(count), max_steps=_STEPS, shares_only=True)
     yield tag(
         "p", f"Where Wright's equation, without mutation, leads from {count:,} random starts."
     )
@@ -70,16 +70,22 @@ def _basins(land: Landscape) -> Iterator[str]:
     common = found.attractors[np.argsort(-found.attractors.count, kind="stable")[:_ROWS]]
     rows = [(x.genotype, x.kind, f"{x.fitness:.6g}", percent(x.fraction)) for x in common]
     yield table(("attractor", "kind", "fitness", "share"), rows)
+    if found.unfinished:
+        yield tag(
+            "p", f"{found.unfinished:,} starts had no limit yet after {_STEPS:,} generations."
+        )
 
 
 def _sweep(land: Landscape) -> Iterator[str]:
     _require_small(land, "sweep", "sweep")
+    highest = float(f"{np.clip(_spread(land) / 3, 1e-4, 0.3):.1g}")  # There mutation prevails.
     sweep = continuation(
         lambda rate: Wright(land, mutation=rate),
         0,
-        _highest_rate(land),
+        highest,
         starts=Sobol(512),
         values=11,
+        max_steps=_STEPS,
     )
     yield tag(
         "p", "The fixed points as the mutation rate rises, and the share of starts that reach each."
@@ -92,16 +98,16 @@ def _sweep(land: Landscape) -> Iterator[str]:
         yield tag("p", "Some branches could not be followed to their ends.")
 
 
-def _highest_rate(land: Landscape) -> float:
-    """A rate at which mutation outweighs selection, judged by the spread of fitness."""
+def _spread(land: Landscape) -> float:
+    """The strength of selection: the standard deviation of fitness, over its mean."""
     values = tabulated(land)
-    spread = values.std() / values.mean() if np.isfinite(values).all() and values.any() else 1
-    return float(f"{np.clip(spread / 3, 1e-4, 0.3):.1g}")
+    return values.std() / values.mean() if np.isfinite(values).all() and np.ptp(values) else 1
 
 
 def _linkage(land: Landscape) -> Iterator[str]:
     _require_small(land, "linkage", "basins --outcrossing")
-    check = linkage_check(land, max_steps=_STEPS)
+    # Weak selection needs more steps. Orbits that creep along a plateau would use any number.
+    check = linkage_check(land, max_steps=int(np.clip(300 / _spread(land), 1000, _STEPS)))
     yield tag(
         "p",
         "Wright's equation takes loci to be independent. This is how often it leads to the same "

@@ -21,7 +21,6 @@ from ..models.finite.base import Brood, FiniteModel, Lanes
 from ..models.finite.stream import key_words
 from .workers import Crew, compiled, floor_power
 
-MAX_RUNS = 2**32
 MAX_GENERATIONS = 2**31 - 1
 
 _BLOCK_WORK = {"cpu": 2**16, "other": 2**27}

@@ -77,12 +77,13 @@ def continuation(
     starts: Any = None,
     values: int = 21,
     searches: int = 256,
+    max_steps: int | None = None,
     progress: Callable[[int, int], None] | None = None,
 ) -> Sweep:
     """Follow the fixed points of `make_model(value)` from `start` to `stop`, in float64.
 
-    Branches are found by `searches` runs of Newton's method at each of ten values. With `starts`,
-    as for `basin_map`, the basin shares are also measured, at `values` evenly spaced values.
+    Branches are found by `searches` runs of Newton's method at each of ten values. With `starts`
+    and `max_steps`, as for `basin_map`, shares are also measured at `values` evenly spaced values.
 
     >>> import jax_umda as ju
     >>> land = ju.Table([[2, 1], [1, 2]])
@@ -111,7 +112,7 @@ def continuation(
         grid = np.linspace(start, stop, count)
         shares: dict[str, np.ndarray] = collections.defaultdict(lambda: np.zeros(count))
         for column, value in enumerate(grid):
-            basins = basin_map(make_model(value), starts, shares_only=True)
+            basins = basin_map(make_model(value), starts, max_steps=max_steps, shares_only=True)
             for found in basins.attractors:
                 shares[_name_of(found, value, branches)][column] += found.fraction
             for code in ("unfinished", "invalid"):
