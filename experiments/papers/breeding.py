@@ -43,7 +43,7 @@ def wright_fisher(study):
         models = (kind(land, size, breeder=urn) for kind in (ju.WrightFisher, ju.EBT))
         return [ju.theory.exact_chain(model).mean_log_fitness for model in models]
 
-    sizes = range(1, study.size(6, 2))
+    sizes = range(1, study.size(6, 3))
     means = np.array([both(LAND, size, ju.Urn()) for size in sizes])
     figure, ax = panels(1, 1, 5.5, 3.8)
     ax.plot(sizes, means, "o-", label=["Wright-Fisher", "EBT"])

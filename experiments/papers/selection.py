@@ -39,14 +39,14 @@ def figure_2(study):
         for ax, start, own, end in zip(axes, STARTS, fitness, printed, strict=True):
             low, middle, high = np.quantile(own, [0.1, 0.5, 0.9], 0)
             ax.fill_between(range(len(low)), low, high, color=colour, alpha=0.25, lw=0)
-            ax.plot(middle, color=colour, label=f"{name}: median, and 80% of runs")
+            ax.plot(middle, color=colour, label=name)
             ax.set(title=f"{start} = {STARTS[start]}", xlabel="generation", xlim=(0, 120))
             shares = [(own[:, -1].round() == level).mean() for level in (8, 9, 10)]
             yield Claim(
                 f"{name} from {start}: runs that end at 8, 9, 10", f"one run, at {end}", shares
             )
     axes[0].set(ylabel="mean fitness")
-    axes[2].legend(frameon=False, loc="lower right")
+    axes[2].legend(frameon=False, loc="lower right", title="median, and 80% of runs")
     study.save(figure, "figure-2")
 
 

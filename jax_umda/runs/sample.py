@@ -23,8 +23,8 @@ from .workers import Crew, compiled, floor_power
 
 MAX_KEPT_BYTES = 2**34
 
-_BLOCK_NUMBERS = {"cpu": 2**13, "other": 2**22}
-_CALL_NUMBERS, _BUFFER_NUMBERS = 2**14, 2**6
+_BLOCK_NUMBERS = {"cpu": 2**12, "other": 2**22}
+_CALL_NUMBERS, _BUFFER_NUMBERS = 2**15, 2**7
 """In blocks: the work of one call, so little that Ctrl-C is soon heard, and its draws."""
 
 
