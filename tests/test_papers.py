@@ -23,7 +23,7 @@ EXPECTED = {
 def test_the_quick_remake_has_the_right_values_and_its_figures(tmp_path):
     command = [sys.executable, "-m", "experiments.papers", "--quick", "--out", tmp_path]
     subprocess.run(command, cwd=Path(__file__).parent.parent, check=True, capture_output=True)
-    lines = (tmp_path / "claims.md").read_text("utf-8").splitlines()
+    lines = (tmp_path / "comparison.md").read_text("utf-8").splitlines()
     rows = [[cell.strip() for cell in line.split("|")] for line in lines if line.startswith("| ")]
     computed = {row[1]: row[3] for row in rows}
     for what, (values, slack) in EXPECTED.items():

@@ -125,8 +125,10 @@ def test_what_is_no_store_is_refused_and_untouched(tmp_path):
     xarray.Dataset({"labels": ("x", [1])}).to_zarr(tmp_path / "theirs.zarr", consolidated=False)
     before = stamps(tmp_path, ".")
     for target in (tmp_path, tmp_path / "notes.txt", tmp_path / "theirs.zarr"):
-        for line in (f"{COMMAND} --out {target}", f"info {target}"):
-            assert f"{target.name}" in refusal(line)
+        assert "is not a store" in refusal(f"{COMMAND} --out {target}")
+        assert ("add a header" if target.is_file() else "is not a store") in refusal(
+            f"info {target}"
+        )
     assert "make it first" in refusal(f"{COMMAND} --out {tmp_path}/typo/map.zarr")
     assert "give --out" in refusal(f"{COMMAND} --part 1/2")
     assert "--part 9/8" in refusal(f"{COMMAND} --out {tmp_path}/a.zarr --part 9/8")

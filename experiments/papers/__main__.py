@@ -37,7 +37,7 @@ def main():
     ) as pool:
         sections = pool.map(study.remake, SECTIONS)
         text = as_markdown(zip((section.__doc__ for section in SECTIONS), sections, strict=True))
-    (options.out / "claims.md").write_text(text, "utf-8")
+    (options.out / "comparison.md").write_text(text, "utf-8")
     print(text)
 
 

@@ -91,13 +91,13 @@ class LinkedMethod:
     def _limits(self, number: Any) -> Limits:
         if number < self._first_other:
             freq = (np.arange(len(self._logs)) == number - FIRST_LIMIT) * 1.0
-            free = np.zeros(len(self.alleles), bool)
+            free, repels = np.zeros(len(self.alleles), bool), self._repels(freq)
         else:
-            _, freq, free, _ = self._others[number - self._first_other]
+            _, freq, free, repels = self._others[number - self._first_other]
         rank = np.logaddexp.reduce(self._logs[freq > 0] + np.log(freq[freq > 0]))
         fitness = freq[freq > 0] @ self._values[freq > 0]
         anchor = from_lanes(linked.allele_frequencies(self.model, freq)[..., None])[0]
-        facts = anchor, free, fitness, rank, self._repels(freq), 1
+        facts = anchor, free, fitness, rank, repels, 1
         return Limits(*(np.array([fact]) for fact in facts))
 
     def _repels(self, freq: np.ndarray) -> bool:
@@ -108,7 +108,7 @@ class LinkedMethod:
         mutates, free = self.model.mutation.arises.any(), np.zeros(len(self.alleles), bool)
         freq = freq if mutates else np.where(freq < _GONE, 0, freq)
         if is_level := not mutates and np.ptp(self._logs[freq > 0]) <= _LEVEL:
-            free = np.ptp(linked.genomes_of(self.model)[freq > 0], 0) > 0
+            free = np.ptp(self.model.genotypes[freq > 0], 0) > 0
             freq = (np.arange(len(freq)) == np.argmax(freq > 0)) * 1.0
             if not free.any():
                 return FIRST_LIMIT + int(freq.argmax())

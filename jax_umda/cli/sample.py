@@ -102,12 +102,11 @@ def sample(
     if out is not None:
         with writing("--out", out):
             found.save(out)
-    doubts = found.doubts()
     if output.as_json:
-        print_json(_record(found) | {"doubts": doubts})
+        print_json(_record(found) | {"doubts": found.doubts})
     else:
         _print_summary(f"{kind.__name__} with {counted(population, 'member')}", found, land.about)
-    for doubt in doubts:
+    for doubt in found.doubts:
         typer.echo(f"Warning: {doubt} Raise --thin and --warmup, or --prior.", err=True)
     output.save(found.plot)
 

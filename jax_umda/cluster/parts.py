@@ -28,9 +28,9 @@ class Part(NamedTuple):
         return tiles[self.number - 1 :: self.parts]
 
 
-def own_tiles(count: int, part: Any = None) -> list[int]:
+def own_tiles(count: int, part: Part | None = None) -> list[int]:
     """This process's tiles, in the order in which to try them."""
-    part, gaps = _array_task() if part is None else (Part.of(part), False)
+    part, gaps = _array_task() if part is None else (part, False)
     mine = list(part.share(range(count)))
     others = sorted(set(range(count)).difference(mine), reverse=True) if gaps else []
     turn = len(others) * (part.number - 1) // part.parts
@@ -56,6 +56,5 @@ def _array_task() -> tuple[Part, bool]:
     step = slurm_number("ARRAY_TASK_STEP", 1) or 1
     task, first = slurm_number("ARRAY_TASK_ID", 0), slurm_number("ARRAY_TASK_MIN", 0)
     places = (slurm_number("ARRAY_TASK_MAX", task) - first) // step + 1
-    return Part((task - first) // step + 1, places), slurm_number(
-        "ARRAY_TASK_COUNT", places
-    ) != places
+    has_gaps = slurm_number("ARRAY_TASK_COUNT", places) != places
+    return Part((task - first) // step + 1, places), has_gaps

@@ -20,7 +20,7 @@ from ..models.base import Model
 from ..runs.workers import Crew
 from .files import Files, chunk_key
 from .layout import JOB, LABELS, ROOT, small_files
-from .parts import own_tiles
+from .parts import Part, own_tiles
 from .store import Store, Tile, is_vacant, new_header
 from .stored import StoredMap, gathered
 from .tiling import Tiling
@@ -48,14 +48,14 @@ def run(
     path, crew = Path(path).expanduser(), Crew(progress=progress)
     tiling = Tiling.of(shape, model.landscape.n_loci, tile)
     mapper = Mapper(model, starts, max_steps, crew, math.prod(tiling.chunk))
-    own_tiles(0, part)  # A bad part is refused before anything is written.
+    chosen = None if part is None else Part.of(part)
 
     worker = _Worker(mapper, path, tiling)
     if tile is not None and worker.store.tiling != tiling:
         raise InputError(
             f"{path} has tiles of {math.prod(worker.store.tiling.chunk):,} starts: leave tile out."
         )
-    worker.compute(own_tiles(worker.store.tiling.tiles, part))
+    worker.compute(own_tiles(worker.store.tiling.tiles, chosen))
     if worker.store.has_every_table():
         return worker.finish()
     return gathered(worker.store, model, starts, mapper.plan)

@@ -6,22 +6,15 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from ..landscapes.base import genotype_at
 from ..landscapes.checks import Numbers
 from ..landscapes.scaled import Scaled
 from ..models.genotypes import GenotypeDynamics, pairs_of
-
-_KEPT_BITS = 20
-
-
-def genomes_of(model: GenotypeDynamics) -> np.ndarray:
-    return genotype_at(np.arange(model.landscape.n_genotypes), model.landscape.alleles)
+from .roots import first_digits
 
 
 def polished(model: GenotypeDynamics, freq: np.ndarray, passes: int = 4) -> np.ndarray:
     """The fixed point near `freq`, by Newton's method from its first digits, or NaN."""
-    mantissa, exponent = np.frexp(freq)
-    freq = np.ldexp(np.round(mantissa * 2**_KEPT_BITS), exponent - _KEPT_BITS)
+    freq = first_digits(freq)
     live = np.ix_(freq > 0, freq > 0)
     for _ in range(passes):
         image, jacobian = map(np.asarray, _linearised(model, freq))
@@ -39,7 +32,7 @@ def eigenvalues(model: GenotypeDynamics, freq: np.ndarray) -> np.ndarray:
     """Those of one generation among all genotypes, by rising modulus."""
     assert model.fitness is not None
     if freq.max() == 1 and not model.mutation.arises.any():
-        genomes, top = genomes_of(model), freq.argmax()
+        genomes, top = model.genotypes, freq.argmax()
         apart = (genomes != genomes[top]).sum(1)
         logs = np.asarray(model.fitness.log()).ravel()
         intact = 1 - model.outcrossing * (1 - 2.0 ** (1 - apart))
@@ -51,7 +44,7 @@ def eigenvalues(model: GenotypeDynamics, freq: np.ndarray) -> np.ndarray:
 
 def leading_eigenvalues(model: GenotypeDynamics, point: np.ndarray, count: int) -> np.ndarray:
     """The largest few at the fixed point with these `(k, n)` frequencies, or else NaN."""
-    genomes = genomes_of(model)
+    genomes = model.genotypes
     freq = point[genomes, np.arange(genomes.shape[1])].prod(1)
     if freq.max() < 1:
         freq = polished(model, freq, passes=30)
@@ -61,8 +54,7 @@ def leading_eigenvalues(model: GenotypeDynamics, point: np.ndarray, count: int) 
 
 def allele_frequencies(model: GenotypeDynamics, freq: np.ndarray) -> np.ndarray:
     """The `(k, n)` frequencies."""
-    carriers = np.arange(max(model.landscape.alleles))[:, None, None] == genomes_of(model).T
-    totals = carriers @ freq
+    totals = model.carriers @ freq
     return totals / totals.sum(0)
 
 

@@ -105,12 +105,15 @@ def newton(model: Wright, freq: np.ndarray, period: int = 1, vanishing: float = 
     return roots
 
 
+def first_digits(values: np.ndarray) -> np.ndarray:
+    mantissa, exponent = np.frexp(values)
+    return np.ldexp(np.round(mantissa * 2**_KEPT_BITS), exponent - _KEPT_BITS)
+
+
 def find_root(model: Wright, freq: np.ndarray, period: int, vanishing: float) -> np.ndarray | None:
     """One result of `newton`, polished from its own first digits so that `freq` leaves no trace."""
     rough = newton(model, freq[None], period, vanishing)
     if np.isnan(rough).any():
         return None
-    mantissa, exponent = np.frexp(rough)
-    rounded = np.ldexp(np.round(mantissa * 2**_KEPT_BITS), exponent - _KEPT_BITS)
-    root = newton(model, rounded, period)
+    root = newton(model, first_digits(rough), period)
     return root[0] if np.allclose(root, rough, rtol=1e-6, atol=0) else None

@@ -14,7 +14,7 @@ from jax import Array, lax
 from ..landscapes.base import Landscape, genotype_at, require_landscape, rounding
 from ..landscapes.boltzmann import Boltzmann
 from ..landscapes.checks import InputError, Numbers, as_numbers, require_fractions
-from ..landscapes.lanes import Alleles, cast, existing, matmul
+from ..landscapes.lanes import Alleles, cast, existing, matmul, one_hot
 from ..landscapes.scaled import Scaled
 from ..landscapes.survey import require_not_negative
 from . import ties
@@ -84,7 +84,7 @@ class GenotypeDynamics(Model):
         return super().with_mutation(cast(rule.affine(self.landscape.alleles), dtype), dtype)
 
     def init_lanes(self, freq: Scaled, runs: Array | None = None) -> Lanes:
-        own = freq.part((self._genomes.T, np.arange(self.landscape.n_loci)[:, None]))
+        own = freq.part((self.genotypes.T, np.arange(self.landscape.n_loci)[:, None]))
         # Factors are sorted, so that genotypes which a symmetry swaps round alike.
         order = jnp.argsort(lax.stop_gradient(own.mantissa), 0)
         factors = jnp.take_along_axis(own.mantissa, order, 0)
@@ -136,9 +136,8 @@ class GenotypeDynamics(Model):
         return children
 
     def freq_lanes(self, lanes: Lanes) -> Scaled:
-        carriers = self._genomes.T[None] == np.arange(max(self.landscape.alleles))[:, None, None]
         freq = lanes.freq.value()[:, 0]
-        return Scaled.of(matmul(carriers.astype(freq.dtype), freq[None]))
+        return Scaled.of(matmul(self.carriers.astype(freq.dtype), freq[None]))
 
     def means(self, dtype: Any) -> Any:
         fitness = self.prepared(dtype).fitness
@@ -159,7 +158,12 @@ class GenotypeDynamics(Model):
         return jax.device_get(eqx.filter_jit(GenotypeDynamics.prepared)(self, np.float64))
 
     @property
-    def _genomes(self) -> np.ndarray:
+    def carriers(self) -> np.ndarray:
+        """Which genotypes have each allele, in the shape `(k, n, genotypes)`."""
+        return one_hot(self.genotypes.T, max(self.landscape.alleles))
+
+    @property
+    def genotypes(self) -> np.ndarray:
         return genotype_at(np.arange(self.landscape.n_genotypes), self.landscape.alleles)
 
 

@@ -18,7 +18,8 @@ from .page import page, picture, table, tag
 from .shares import percent
 
 _ROWS, _STEPS = 20, 10**5
-_MOST_GENOTYPES = {"basins": 2**32, "sweep": 2**8, "linkage": 2**8}
+_MOST_MAPPED, _MOST_STUDIED = 2**32, 2**8
+"""The genotypes up to which the page has basins, and the sweep and the linkage check."""
 
 
 def html_report(
@@ -60,7 +61,7 @@ def _epistasis(overview: Overview) -> Iterator[str]:
 
 
 def _basins(land: Landscape) -> Iterator[str]:
-    _require_small(land, "basins", "basins")
+    _require_small(land, _MOST_MAPPED, "basins")
     model, count = Wright(land), 2**14 if land.n_genotypes <= 2**8 else 2**10
     found = basin_map(model, Sobol(count), max_steps=_STEPS, shares_only=True)
     yield tag(
@@ -77,7 +78,7 @@ def _basins(land: Landscape) -> Iterator[str]:
 
 
 def _sweep(land: Landscape) -> Iterator[str]:
-    _require_small(land, "sweep", "sweep")
+    _require_small(land, _MOST_STUDIED, "sweep")
     highest = float(f"{np.clip(_spread(land) / 3, 1e-4, 0.3):.1g}")  # There mutation prevails.
     sweep = continuation(
         lambda rate: Wright(land, mutation=rate),
@@ -105,7 +106,7 @@ def _spread(land: Landscape) -> float:
 
 
 def _linkage(land: Landscape) -> Iterator[str]:
-    _require_small(land, "linkage", "basins --outcrossing")
+    _require_small(land, _MOST_STUDIED, "basins --outcrossing")
     # Weak selection needs more steps. Orbits that creep along a plateau would use any number.
     check = linkage_check(land, max_steps=int(np.clip(300 / _spread(land), 1000, _STEPS)))
     yield tag(
@@ -129,8 +130,8 @@ def _linkage(land: Landscape) -> Iterator[str]:
     yield table(("outcrossing", "agreement", "95% interval", "starts with both limits"), rows)
 
 
-def _require_small(land: Landscape, part: str, command: str) -> None:
-    if land.n_genotypes > (most := _MOST_GENOTYPES[part]):
+def _require_small(land: Landscape, most: int, command: str) -> None:
+    if land.n_genotypes > most:
         raise InputError(
             f"Beyond {most:,} genotypes this is slow: run `jax-umda {command}` for it."
         )

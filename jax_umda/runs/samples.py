@@ -75,6 +75,7 @@ class Samples:
         """Each summary's bulk effective sample size. Computed when first read."""
         return self._of_each(lambda values: diagnostics.effective_size(values, len(self.stuck) > 0))
 
+    @functools.cached_property
     def doubts(self) -> list[str]:
         """The reasons, if any, not to trust these draws."""
         if self.draws < diagnostics.FEWEST_DRAWS:
@@ -88,11 +89,11 @@ class Samples:
         return found
 
     def warn(self) -> None:
-        if doubts := self.doubts():
+        if self.doubts:
             advice = (
                 "Take more steps between draws and in the warm-up, or breed with more mutation."
             )
-            warnings.warn(" ".join([*doubts, advice]), SamplingWarning, stacklevel=3)
+            warnings.warn(" ".join([*self.doubts, advice]), SamplingWarning, stacklevel=3)
 
     def plot(self) -> "Figure":
         """Each chain's trace and distribution, and the mean allele frequencies."""
