@@ -195,3 +195,33 @@ def test_basin_share_refuses_what_it_cannot_differentiate():
             transformed(jnp.array([7.0, 6.0]))
     with pytest.raises(ju.InputError, match="needs a region"):
         ju.basin_share(ju.Wright(WRIGHT), np.full((3, 4), 0.5), [1, 1, 0, 0])
+
+
+def test_a_basin_that_no_start_reaches_has_no_share_and_a_vanished_one_is_refused():
+    land, window = ju.landscapes.wright(), [(0.8, 1), (0, 0.2)]
+    grid = ju.Grid([(0, 1), (2, 3)], 4, window=window)
+    assert ju.basin_share(ju.Wright(land), grid, [0, 0, 1, 1]) == 0
+    assert ju.basin_share(ju.Wright(land), grid, [1, 1, 0, 0]) == 1
+    with pytest.raises(ju.ConvergenceError, match="vanished"):
+        ju.basin_share(ju.Wright(land, mutation=0.04), grid, [0, 0, 1, 1])
+
+
+TWO_PEAKS = ju.Table([[2, 1], [1, 3]])
+
+
+@pytest.mark.parametrize(
+    ("step", "wrong"),
+    [
+        (lambda x: ju.Wright(TWO_PEAKS, mutation=x)([0.6, 0.3]), -0.01),
+        (lambda x: ju.Wright(TWO_PEAKS, mutation=ju.BayesPrior(x, 100))([0.6, 0.3]), -1),
+        (lambda x: ju.Wright(TWO_PEAKS, mutation=ju.Margins(x))([0.6, 0.3]), 0.6),
+        (lambda x: ju.Wright(TWO_PEAKS, selection=ju.Truncation(x))([0.6, 0.3]), 1.1),
+        (lambda x: ju.Wright(TWO_PEAKS)([x, 0.3]), 1.01),
+        (lambda x: ju.GenotypeDynamics(TWO_PEAKS, x)([0.6, 0.3]), 1.1),
+        (lambda x: ju.PBIL(TWO_PEAKS, 4, rate=x)([0.6, 0.3], jax.random.key(0)), 1.1),
+    ],
+)
+def test_a_traced_number_outside_its_range_gives_nan(step, wrong):
+    right, spoilt = jax.jit(jax.vmap(step))(np.array([0.2, wrong]))
+    assert np.isfinite(right).all()
+    assert np.isnan(spoilt).all()

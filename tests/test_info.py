@@ -91,3 +91,16 @@ def test_the_report_is_one_page_in_which_names_stay_text(file, tmp_path):
     assert (
         Page(tmp_path / "page.html").text.count("Not computed. This landscape is to be minim") == 3
     )
+
+
+def test_python_knows_the_files_own_names(file):
+    land = ju.load(file)
+    named, numbered = ju.Grid(["GYRA"], 8, {HOSTILE: 0.3}), ju.Grid([0], 8, {1: 0.3})
+    np.testing.assert_array_equal(named.points(land), numbered.points(land))
+    basins = ju.basin_map(ju.Wright(land), named)
+    assert basins.to_xarray().locus.values.tolist() == ["gyrA", HOSTILE]
+    rows = basins.attractors.to_dataframe()
+    assert (rows.genotype.tolist(), rows.fitness.tolist()) == (["+@", "-="], [1.5, 1.2])
+    with pytest.raises(ju.InputError, match="'parC' is unknown: use a number, or one of gyrA"):
+        ju.Grid(["parC"]).points(land)
+    assert "Zarr folder" in refusal(f"basins {file} --out labels.npy")

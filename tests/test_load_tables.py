@@ -204,3 +204,30 @@ def test_random_tables_come_back(seed, load):
     ]
     land = load("\n".join([f"{names}{separator}fitness", *rng.permutation(rows)]))
     np.testing.assert_array_equal(land.table, values)
+
+
+def test_lists_of_mutations(load):
+    def listed(genotype, fitness):
+        names = [
+            name for name, x in zip(("acrR", "gyrA", "parC"), genotype, strict=True) if x == "1"
+        ]
+        return f"{' + '.join(names[::-1]) or 'WT'},{fitness}"
+
+    land = load(table("genotype,fitness", listed, ROWS[::-1]))
+    np.testing.assert_array_equal(land.table, VALUES)
+    assert land.about.names == ("acrR", "gyrA", "parC")
+
+
+def test_a_lost_replicate_is_left_out_with_a_note(load):
+    land = load("genotype,a,b\n0,1,n.d.\n1,2,4\n", fitness=["a", "b"])
+    assert land.table.tolist() == [1, 3]
+    assert "left out: 1." in land.about.notes[-1]
+    with pytest.raises(ju.InputError, match=r"line 2 .* --missing"):
+        load("genotype,a,b\n0,,n.d.\n1,2,4\n", fitness=["a", "b"])
+
+
+def test_a_mistyped_allele_is_blamed_on_its_own_line(load):
+    rows = [f"{a},{b},1" for a in ("WT", "S83L") for b in ("WT", "del")] * 2
+    rows[-1] = "S38L,del,1"
+    with pytest.raises(ju.InputError, match="line 9 has the gyrA 'S38L'"):
+        load("\n".join(["gyrA,marR,fitness", *rows]))

@@ -89,6 +89,10 @@ def test_diagnostics_are_those_of_arviz(tmp_path):
                 drawn.rhat[name], arviz.rhat(opened, var_names=name)[name], 1e-2
             )
             np.testing.assert_allclose(drawn.ess[name], arviz.ess(opened, var_names=name)[name])
+    means = arviz.summary(drawn.to_arviz(), kind="stats")["mean"].astype(float)
+    np.testing.assert_allclose(
+        means.filter(like="genomes"), drawn.genomes.mean((0, 1)).ravel(), atol=0.06
+    )
     assert ju.sample(MODEL, KEY, draws=500, thin=400, chains=1).rhat["frequencies"].max() < 1.05
 
 
@@ -130,6 +134,8 @@ def test_the_command(tmp_path):
     whole = ju.sample(MODEL, KEY, draws=50, thin=4)
     np.testing.assert_array_equal(ju.load_samples(rest).genomes, whole.genomes[:, 20:])
     np.testing.assert_allclose(summary["frequencies"], whole.frequencies[:, 20:].mean((0, 1)))
+    for other in (f"{line} --prior 5", f"{line} --wright-fisher", "sample onemax:4 --population 4"):
+        assert "another model" in refusal(f"{other} --resume {first}")
     assert "never moved" in invoke(f"{line} --prior 1e-12").stderr
     assert "--children 5" in refusal(f"{line} --children 5")
     assert "--prior -1" in refusal(f"{line} --prior -1")

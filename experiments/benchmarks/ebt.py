@@ -4,15 +4,13 @@ python -m experiments.benchmarks.ebt [--seed 0] [case ...]
 """
 
 import jax
-import numba
 import numpy as np
 
 import jax_umda as ju
 
-from .peers import pairwise_data
+from .peers import ebt_loop, pairwise_data
 from .timing import begin, pinned, timed
 
-R = 0.5
 CASES = {
     "1024-chains": (32, 16, 1024, 10_000),
     "4-chains": (32, 16, 4, 200_000),
@@ -23,44 +21,6 @@ CASES = {
     "128-loci": (128, 16, 256, 2_000),
 }
 """The loci, members, chains and steps."""
-
-
-@numba.njit(fastmath=True)
-def pairwise_fitness(offset, linear, coupling, x):
-    total = offset
-    for i in range(len(x)):
-        field = 0.0
-        for j in range(len(x)):
-            field += coupling[i, j] * x[j]
-        total += x[i] * (linear[i] + 0.5 * field)
-    return total
-
-
-@numba.njit(fastmath=True)
-def scalar_loop(rng, offset, linear, coupling, size, chains, steps):
-    """Algorithm 1, with running counts and each member's 1 / f kept."""
-    n = len(linear)
-    means, child, odds = np.zeros(chains), np.zeros(n), np.zeros(size)
-    for chain in range(chains):
-        members = (rng.random((size, n)) < 0.5) * 1.0
-        counts = members.sum(0)
-        for slot in range(size):
-            odds[slot] = 1 / pairwise_fitness(offset, linear, coupling, members[slot])
-        for _ in range(steps):
-            for i in range(n):
-                child[i] = rng.random() * (size + 2 * R) < counts[i] + R
-            own = 1 / pairwise_fitness(offset, linear, coupling, child)
-            mark = rng.random() * (odds.sum() + own)
-            for slot in range(size):
-                mark -= odds[slot]
-                if mark < 0:
-                    for i in range(n):
-                        counts[i] += child[i] - members[slot, i]
-                        members[slot, i] = child[i]
-                    odds[slot] = own
-                    break
-        means[chain] = -np.log(odds).mean()
-    return means
 
 
 def ours(name, seed):
@@ -75,8 +35,8 @@ def ours(name, seed):
 def both(name, seed):
     n, size, chains, steps = CASES[name]
     data = pairwise_data(ju.landscapes.spin_glass(n, seed))
-    seconds, means = timed(
-        lambda: scalar_loop(np.random.default_rng(seed), *data, size, chains, steps), 4
+    seconds, (means, _) = timed(
+        lambda: ebt_loop(np.random.default_rng(seed), *data, size, chains, steps - 1, 1, 1), 4
     )
     return *ours(name, seed), 1e9 * seconds / (chains * steps), means.mean()
 

@@ -4,12 +4,12 @@ Each slope routine does the least work that its landscape allows, allocates noth
 inlined into a loop compiled with `fastmath`.
 """
 
-import jax
 import numba
 import numpy as np
 
 NEAR = 1e-3
 MAX_STEPS = 10**7
+URN = 0.5
 _ONE = np.uint64(1)
 
 _inline = numba.njit(fastmath=True, inline="always")
@@ -173,8 +173,50 @@ def log_odds_loop(data, starts):
     return ends, steps
 
 
+@_inline
+def _pairwise_fitness(offset, linear, coupling, x):
+    total = offset
+    for i in range(len(x)):
+        field = 0.0
+        for j in range(len(x)):
+            field += coupling[i, j] * x[j]
+        total += x[i] * (linear[i] + 0.5 * field)
+    return total
+
+
+@_compile
+def ebt_loop(rng, offset, linear, coupling, size, chains, warmup, draws, thin):
+    """Algorithm 1, with running counts and each member's 1 / f kept. Returns two summaries."""
+    n = len(linear)
+    means, frequencies = np.empty((chains, draws)), np.empty((chains, draws, n))
+    child, odds = np.zeros(n), np.zeros(size)
+    for chain in range(chains):
+        members = (rng.random((size, n)) < 0.5) * 1.0
+        counts = members.sum(0)
+        for slot in range(size):
+            odds[slot] = 1 / _pairwise_fitness(offset, linear, coupling, members[slot])
+        for draw in range(draws):
+            for _ in range(thin + warmup * (draw == 0)):
+                for i in range(n):
+                    child[i] = rng.random() * (size + 2 * URN) < counts[i] + URN
+                own = 1 / _pairwise_fitness(offset, linear, coupling, child)
+                mark = rng.random() * (odds.sum() + own)
+                for slot in range(size):
+                    mark -= odds[slot]
+                    if mark < 0:
+                        for i in range(n):
+                            counts[i] += child[i] - members[slot, i]
+                            members[slot, i] = child[i]
+                        odds[slot] = own
+                        break
+            means[chain, draw], frequencies[chain, draw] = -np.log(odds).mean(), counts / size
+    return means, frequencies
+
+
 def plain_vmap(land, steps=300):
     """`vmap` of `scan` of `grad`, for a fixed number of steps."""
+    import jax  # Not at the top, where it would count against a cold Numba program.
+
     offset, linear, coupling = pairwise_data(land)
 
     def mean_fitness(p):

@@ -138,7 +138,7 @@ def fixation_map(
     alleles = model.landscape.alleles
     as_count(len(alleles), "The number of loci of a fixation map", most=MAX_LOCI)
     budget = as_count(max_generations, "max_generations", most=MAX_GENERATIONS)
-    starts, replicates = as_starts(starts, alleles), as_count(replicates, "replicates")
+    starts, replicates = as_starts(starts, model.landscape), as_count(replicates, "replicates")
     shape = (*starts.shape(alleles), replicates)
     if math.prod(shape[:-1]) * max(replicates, math.prod(point_shape(alleles))) > MAX_ENTRIES:
         raise InputError(

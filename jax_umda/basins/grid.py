@@ -1,5 +1,6 @@
 """Regular grids of starts, on any affine slice of the cube."""
 
+import copy
 import dataclasses
 import functools
 import math
@@ -11,6 +12,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
+from ..landscapes.about import About
 from ..landscapes.checks import InputError, as_count, as_numbers, require, require_fractions
 from ..landscapes.lanes import Alleles, as_points, existing, point_shape
 from .starts import MAX_STARTS, Starts, Tiler
@@ -19,7 +21,7 @@ from .starts import MAX_STARTS, Starts, Tiler
 class Grid(Starts):
     """The centres of a regular grid's cells, on a slice of the cube.
 
-    Each axis is a locus, or a tuple of loci that are tied; by default every locus has an axis.
+    Each axis is a locus, by number or name, or a tuple of tied loci; by default each has an axis.
     `base` sets the other loci: a number, a whole point, or a mapping from locus to frequency.
     `size` and `window`, a `(low, high)` pair, are given once or for each axis. At a locus with
     several alleles these numbers are the frequency of allele 1, and the others share the rest.
@@ -67,6 +69,17 @@ class Grid(Starts):
         frame = self.frame(alleles)
         arrays = frame.origin, frame.directions, frame.window, np.array(frame.shape)
         return lambda first: _cell_centres(*arrays, first, capacity)
+
+    def numbered(self, about: About) -> "Grid":
+        def number(locus: Any) -> Any:
+            return about.locus(locus) if isinstance(locus, str) else locus
+
+        grid = copy.copy(self)
+        if self.axes is not None:
+            grid.axes = _as_axes([list(map(number, axis)) for axis in self.axes])
+        if isinstance(self.base, dict):
+            grid.base = {number(locus): p for locus, p in self.base.items()}
+        return grid
 
     def spelt_out(self, alleles: Alleles) -> "Grid":
         frame = self.frame(alleles)
@@ -137,12 +150,14 @@ def _cell_centres(
     return points.clip(0, 1)
 
 
-def _as_axes(axes: Any) -> tuple[tuple[int, ...], ...]:
-    listed = axes if isinstance(axes, Sequence | np.ndarray) else [axes]
-    groups = tuple(
-        tuple(as_count(locus, "An axis's locus", least=0) for locus in np.ravel(axis).tolist())
-        for axis in listed
-    )
+def _as_axes(axes: Any) -> tuple[tuple[Any, ...], ...]:
+    def listed(value: Any) -> Any:
+        return value if np.iterable(value) and not isinstance(value, str) else [value]
+
+    def checked(locus: Any) -> int | str:
+        return locus if isinstance(locus, str) else as_count(locus, "An axis's locus", least=0)
+
+    groups = tuple(tuple(map(checked, listed(axis))) for axis in listed(axes))
     loci = [locus for group in groups for locus in group]
     if not groups or not all(groups) or len(set(loci)) < len(loci):
         raise InputError(f"axes is {axes!r}: give one or more axes, and use each locus only once.")

@@ -62,7 +62,7 @@ def checked_job(model: Any, starts: Any, max_steps: Any) -> tuple[Starts, tuple[
     require_concrete(model, "basin_map")
     alleles = model.landscape.alleles
     as_count(len(alleles), "The number of loci of a basin map", most=MAX_LOCI)
-    starts = as_starts(starts, alleles)
+    starts = as_starts(starts, model.landscape)
     return starts, starts.shape(alleles), None if max_steps is None else as_max_steps(max_steps)
 
 

@@ -102,6 +102,8 @@ def attractor_variables(found: Attractors) -> dict[str, Any]:
     for name in ("genotype", "kind", "fitness", "period", "count", "fraction"):
         column = getattr(found, name)
         variables[name] = "attractor", column.astype(object) if column.dtype.kind == "U" else column
+    if found.about.names:
+        variables["locus"] = "locus", np.array(found.about.names, object)
     if found.interval is not None:
         variables["interval"] = ("attractor", "bound"), found.interval
     return variables

@@ -9,6 +9,8 @@ from typing import Any
 import jax
 import numpy as np
 
+from ..landscapes.about import About
+from ..landscapes.base import Landscape
 from ..landscapes.checks import InputError, require_concrete
 from ..landscapes.lanes import Alleles, as_points, batch_shape, point_shape
 
@@ -30,11 +32,16 @@ class Starts(abc.ABC):
         """The same starts, in the one form that all ways to write them share."""
         return self
 
-    def points(self, landscape: Any) -> np.ndarray:
+    def numbered(self, about: About) -> "Starts":
+        """The same starts, with a number in place of each locus's name."""
+        return self
+
+    def points(self, landscape: Landscape) -> np.ndarray:
         """Every start at once, shaped like the labels."""
-        shape = self.shape(landscape.alleles)
+        starts = self.numbered(landscape.about)
+        shape = starts.shape(landscape.alleles)
         with jax.enable_x64(True):
-            tile = self.tiler(landscape.alleles, math.prod(shape))(0)
+            tile = starts.tiler(landscape.alleles, math.prod(shape))(0)
             return np.asarray(tile).reshape(shape + point_shape(landscape.alleles))
 
 
@@ -61,10 +68,10 @@ class Points(Starts):
         return tile
 
 
-def as_starts(starts: Any, alleles: Alleles) -> Starts:
+def as_starts(starts: Any, land: Landscape) -> Starts:
     if isinstance(starts, Starts):
-        return starts
-    points = as_points(starts, alleles, "starts")
+        return starts.numbered(land.about)
+    points = as_points(starts, land.alleles, "starts")
     require_concrete(points, "A map")
     if not points.size:
         raise InputError("starts is empty: give at least one point.")

@@ -24,7 +24,6 @@ from .output import (
 from .parsing import blame, option, point, random_key
 
 _PANEL = "Runs"
-_FIELDS = "best_fitness", "success", "generations", "evaluations", "best_generation", "nan_count"
 _TRACED_RUNS, _TRACED_TIMES, _TRACED_NUMBERS = 20, 500, 2**23
 
 
@@ -65,7 +64,9 @@ def optimize(
         found = search(runs=runs, progress=progress)
     if table is not None:
         with writing("--csv", table):
-            _write_runs(table, found)
+            job = {"landscape": landscape_options.landscape, "n_loci": land.n_loci, "seed": seed}
+            sizes = {"population": model.population, "selected": int(model.selected)}
+            _write_rows(table, [row | job | sizes for row in _runs(found)])
     if output.as_json:
         print_json(_record(found))
     else:
@@ -75,16 +76,17 @@ def optimize(
 
 
 def _runs(found: "ju.Found") -> list[dict[str, Any]]:
-    rows = enumerate(rows_of(found, ("genotype", *_FIELDS)), 1)
+    rows = enumerate(rows_of(found, found.COLUMNS), 1)
     return [{"run": run, "best": row.pop("genotype"), **row} for run, row in rows]
 
 
-def _write_runs(path: Path, found: "ju.Found") -> None:
-    rows = _runs(found)
+def _write_rows(path: Path, rows: list[dict[str, Any]]) -> None:
     with path.open("w", newline="", encoding="utf-8") as file:
         writer = csv.DictWriter(file, rows[0], quoting=csv.QUOTE_NONNUMERIC)
         writer.writeheader()
-        writer.writerows(row | {"best": _as_text(row["best"])} for row in rows)
+        writer.writerows(
+            row | {name: _as_text(row[name]) for name in ("best", "landscape")} for row in rows
+        )
 
 
 def _as_text(cell: str) -> str:

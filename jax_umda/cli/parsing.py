@@ -71,18 +71,15 @@ def choice(text: str, usages: Sequence[str]) -> tuple[str, list[float]]:
 
 def loci(text: str, land: "ju.Landscape") -> tuple[int, ...]:
     """Loci by their names, or by numbers that count from 1, as indices."""
-    named = {name: locus for locus, name in enumerate(land.about.names)}
-    folded = {name.casefold(): locus for name, locus in named.items()}
-    known = (folded if len(folded) == len(named) else {}) | named
-    known |= {str(locus + 1): locus for locus in range(land.n_loci)}
-    names = [x if x in known else x.casefold() for x in map(str.strip, text.split(","))]
-    for name in names:
-        if name not in known:
-            raise ju.InputError(
-                f"locus '{name}' is unknown: count from 1 to {land.n_loci}"
-                + (f", or use a name such as {next(iter(named))}." if named else ".")
-            )
-    return tuple(known[name] for name in names)
+
+    def index(word: str) -> int:
+        if word.isdecimal() and 1 <= int(word) <= land.n_loci:
+            return int(word) - 1
+        if word in land.about.names or (land.about.names and not word.isdecimal()):
+            return land.about.locus(word)
+        raise ju.InputError(f"locus '{word}' is unknown: count from 1 to {land.n_loci}.")
+
+    return tuple(index(word.strip()) for word in text.split(","))
 
 
 def at_most_one(**options: Any) -> None:

@@ -79,6 +79,11 @@ def sample(
         model = kind(land, population, breeder=urn, **contests)
 
     earlier = None if resume is None else ju.load_samples(resume)
+    if earlier and not earlier.fits(model):
+        raise ju.InputError(
+            f"--resume {resume} has draws of another model: give the same landscape, and the same "
+            "--population, --prior and --wright-fisher."
+        )
     thin = thin if thin is not None else earlier.thin if earlier else population
     given = {"thin": thin, "chains": chains, "warmup": warmup, "resume": resume}
     settings = "".join(f" --{name} {x}" for name, x in given.items() if x is not None)

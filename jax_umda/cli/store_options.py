@@ -9,6 +9,19 @@ import jax_umda as ju
 from .parsing import blame, option
 
 _PANEL = "Store"
+_OTHER_FORMATS = (
+    ".npy",
+    ".npz",
+    ".csv",
+    ".tsv",
+    ".txt",
+    ".json",
+    ".nc",
+    ".h5",
+    ".png",
+    ".pdf",
+    ".svg",
+)
 
 
 @dataclasses.dataclass
@@ -33,6 +46,10 @@ class StoreOptions:
         for name in ("part", "tile"):
             if self.out is None and getattr(self, name) is not None:
                 raise ju.InputError(f"--{name} divides a store: give --out.")
+        if self.out is not None and self.out.suffix.lower() in _OTHER_FORMATS:
+            raise ju.InputError(
+                f"--out {self.out}: a store is a Zarr folder, so end it with .zarr."
+            )
         if self.part is not None:
             with blame("--part", self.part):
                 ju.cluster.Part.of(self.part)

@@ -56,9 +56,11 @@ def run(
             f"{path} has tiles of {math.prod(worker.store.tiling.chunk):,} starts: leave tile out."
         )
     worker.compute(own_tiles(worker.store.tiling.tiles, chosen))
-    if worker.store.has_every_table():
-        return worker.finish()
-    return gathered(worker.store, model, starts, mapper.plan)
+    if not worker.store.has_every_table():
+        found = gathered(worker.store, model, starts, mapper.plan)
+        if found.tiles_done < found.tiles:
+            return found
+    return worker.finish()
 
 
 class _Worker:

@@ -3,12 +3,15 @@
 import dataclasses
 import math
 from collections.abc import Iterator
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from ..landscapes.about import About
-from ..landscapes.lanes import Alleles, to_lanes
+from ..landscapes.lanes import Alleles, point_shape, to_lanes
+
+if TYPE_CHECKING:
+    import pandas
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -36,6 +39,18 @@ class Records:
         rows = {name: x[index] for name, x in arrays.items() if isinstance(x, np.ndarray)}
         plain = {name: x.item() for name, x in rows.items() if isinstance(x, np.generic)}
         return dataclasses.replace(self, **rows | plain)
+
+    def to_dataframe(self) -> "pandas.DataFrame":
+        """A row for each point, with its genotype, each of its single numbers, and the point."""
+        import pandas
+
+        shown = ["genotype", *(field.name for field in dataclasses.fields(self) if field.repr)]
+        columns = {name: np.asarray(getattr(self, name)) for name in shown}
+        table = {
+            name: np.ravel(x) for name, x in columns.items() if x.shape == np.shape(self.fitness)
+        }
+        point = self.point.reshape(np.size(self.fitness), *point_shape(self.alleles))
+        return pandas.DataFrame(table | {"point": list(point)})
 
     @property
     def genome(self) -> np.ndarray:

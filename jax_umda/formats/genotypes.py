@@ -11,7 +11,8 @@ from ..landscapes.checks import InputError
 from .sheets import Column, Sheet
 from .text import floats, printable, quoted
 
-_MOST_SITES, _MOST_ALLELES = 10**4, 2**12
+_MOST_SITES, _MOST_ALLELES, _MOST_LISTS, _MOST_MUTATIONS = 10**4, 2**12, 2**18, 24
+_AND = re.compile(r"\s*[+,;:/]\s*")
 _GUARDED = re.compile(r"""(?:'|="?)(.*?)["']?""")
 """How a spreadsheet is made to keep leading zeros."""
 _ANCESTRAL = (
@@ -41,6 +42,8 @@ def of_strings(sheet: Sheet, column: Column, others: list[Column]) -> Sites:
     if any(text[:1] in "'=" for text in column.texts):
         column = column.changed(lambda x: match[1] if (match := _GUARDED.fullmatch(x)) else x)
     sheet.refuse(column.where(lambda text: not text), column, "fill it in on every row")
+    if listed := _of_mutation_lists(column):
+        return listed
     notes: tuple[str, ...] = ()
     lengths = np.array(list(map(len, column.texts)))
     if np.ptp(lengths) and _has_lost_zeros(column.texts):
@@ -60,11 +63,35 @@ def of_strings(sheet: Sheet, column: Column, others: list[Column]) -> Sites:
     return Sites(_named(sites, others), "", notes)
 
 
+def _of_mutation_lists(column: Column) -> Sites | None:
+    """From genotypes such as `WT`, `gyrA` and `gyrA+parC`. The loci are in alphabetical order."""
+    if len(column.texts) > _MOST_LISTS or not any(x.lower() in _ANCESTRAL for x in column.texts):
+        return None
+    lists = [[] if x.lower() in _ANCESTRAL else _AND.split(x) for x in column.texts]
+    names = {
+        name.casefold(): name for name in sorted({x for own in lists for x in own}, reverse=True)
+    }
+    sets = [set(map(str.casefold, own)) for own in lists]
+    repeats = list(map(len, sets)) != list(map(len, lists))
+    if (
+        repeats
+        or max(map(len, sets)) < 2
+        or not all(len(x) > 1 and x not in _ANCESTRAL for x in names)
+    ):
+        return None
+    if len(names) > _MOST_MUTATIONS:
+        raise InputError(f"it names {len(names):,} mutations, and a table holds {_MOST_MUTATIONS}.")
+    has = {name: np.array([name in own for own in sets], np.int32) for name in sorted(names)}
+    columns = [Column(printable(names[x]), has[x][column.codes], ["0", "1"]) for x in has]
+    return Sites(columns, "")
+
+
 def of_genes(sheet: Sheet, columns: list[Column]) -> Sites:
     """From a column for each gene."""
     columns = [column.changed(symbol) for column in columns]
     for column in columns:
-        sheet.refuse(column.where(lambda text: not text), column, "fill it in on every row")
+        cause = "fill it in on every row, with wt for the wild type"
+        sheet.refuse(column.where(lambda text: not text), column, cause)
     long = any(len(text) > 1 for column in columns for text in column.texts)
     return Sites(columns, "/" if long else "")
 

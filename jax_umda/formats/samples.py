@@ -43,11 +43,12 @@ def load_samples(path: str | os.PathLike) -> Samples:
         arrays = {str(name): x.to_numpy() for name, x in tree["posterior"].data_vars.items()}
         state = Position(*(tree["state"][name].to_numpy() for name in Position._fields))
         key, facts = np.asarray(tree["state"]["key"]), tree["posterior"].attrs
-        settings = int(facts["warmup"]), int(facts["thin"]), facts["device"]
+        settings = int(facts["warmup"]), int(facts["thin"]), facts["device"], facts["sampler"]
+        loci = tuple(tree["posterior"].indexes.get("locus", ()))
     except InputError:
         raise
     except FileNotFoundError:
         raise InputError(f"{path} does not exist.") from None
     except (OSError, KeyError, ValueError, RuntimeError) as error:
         raise InputError(f"{path} is damaged, or holds no samples of jax-umda.") from error
-    return Samples(arrays.pop("genomes", None), arrays, state, key, *settings)
+    return Samples(arrays.pop("genomes", None), arrays, state, key, *settings, loci)

@@ -7,7 +7,7 @@ import io
 import itertools
 import re
 import unicodedata
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,6 +18,7 @@ from ..landscapes.checks import InputError
 from .text import floats, printable, quoted
 
 _DELIMITERS = ",;\t| "
+_GAPS = "", "na", "n/a", "#n/a", "n.a.", "nan", "null", "none", "nd", "n.d.", "n/d", "-", "."
 _HEADER_WITHIN, _MOST_COLUMNS = 100, 1000
 
 
@@ -71,8 +72,11 @@ class Sheet:
             cell = quoted(column.texts[column.codes[row]])
             raise InputError(f"{self.place(self.rows[row])} has the {column.name} {cell}: {cause}.")
 
-    def numbers(self, column: Column, gaps: Collection[str] = ()) -> np.ndarray:
-        """A column's numbers, with NaN for `gaps`."""
+    def numbers(
+        self,
+        column: Column,
+    ) -> np.ndarray:
+        """A column's numbers, with NaN for its gaps."""
         texts = column.texts
         if "," in "".join(texts):
             commas = column.where(lambda text: "," in text)
@@ -88,10 +92,8 @@ class Sheet:
             texts = [text.replace(",", ".") for text in texts]
         values = floats(texts)[column.codes]
         if (faulty := ~np.isfinite(values)).any():
-            cause = "write a finite number" + (
-                "" if gaps else ", or say by --missing what a gap is"
-            )
-            self.refuse(faulty & ~column.where(lambda text: text.lower() in gaps), column, cause)
+            gaps = column.where(lambda text: text.lower() in _GAPS)
+            self.refuse(faulty & ~gaps, column, "write a finite number")
         return values
 
 

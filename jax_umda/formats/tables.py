@@ -30,7 +30,6 @@ _EXTRA = re.compile(
     "rep(licate)?s?|batch|plate|well|id|index|row|name|strain|sample|date|notes?|comments?|"
     "sd|se|sem|std(ev|err)?|errors?|count|n(um)?(of)?mut(ation)?s?"
 )
-_GAPS = "", "na", "n/a", "#n/a", "nan", "null", "none", "nd", "-", "."
 _MOST_GUESSED_ALLELES = 32
 
 
@@ -76,9 +75,8 @@ def read_table(sheet: Sheet, layout: Layout, wildtype: str = "") -> Landscape:
                 f"its rows differ in {quoted(column.name)}: choose one of {listed(column.texts)}, "
                 f"as in --where {column.name}=VALUE."
             )
-    values = np.array([sheet.numbers(x, _GAPS * layout.gaps_allowed) for x in fitness])
     notes = (f"Columns not used: {listed(x.name for x in unused)}.",) * bool(unused)
-    return _landscape(sheet, sites._replace(notes=sites.notes + notes), values, wildtype)
+    return _landscape(sheet, sites._replace(notes=sites.notes + notes), fitness, layout, wildtype)
 
 
 def read_gpmap(record: dict[str, Any], layout: Layout) -> Landscape:
@@ -131,7 +129,8 @@ def _fitness(sheet: Sheet, strings: Column | None, layout: Layout) -> Column:
     found = _usual(sheet, _FITNESS, "--fitness") or (left[0] if len(left) == 1 else None)
     if found is None:
         raise InputError(
-            f"no column is called fitness: name one of {listed(x.name for x in left)} by --fitness."
+            f"no column is called fitness: name one of {listed(x.name for x in left)} by "
+            "--fitness, and repeat that for replicates."
         )
     return found
 
@@ -157,14 +156,22 @@ def _genes(sheet: Sheet, columns: list[Column]) -> list[Column]:
     complete = math.prod(len(x.texts) for x in folded) == genotypes.row_numbers(folded).max() + 1
     if not complete:
         shared = set.intersection(*symbols)
-        cause = f"others lack it, so say by --genes which of {listed(x.name for x in found)} count"
-        for column in sorted(folded, key=lambda column: -len(column.texts)):
-            sheet.refuse(column.where(lambda text: text and text not in shared), column, cause)
+        cause = (
+            "other columns lack it, so correct it, or say by --genes which of "
+            f"{listed(x.name for x in found)} count"
+        )
+        for spelt, column in sorted(
+            zip(found, folded, strict=True), key=lambda x: -len(x[1].texts)
+        ):
+            odd = column.where(lambda text: text and text not in shared)
+            uses = np.bincount(column.codes)[column.codes]
+            sheet.refuse(odd & (uses == uses.min(initial=len(odd), where=odd)), spelt, cause)
     return found
 
 
-def _landscape(sheet: Sheet, sites: Sites, values: np.ndarray, wildtype: str) -> Landscape:
-    """`values` has a row for each column of fitnesses."""
+def _landscape(
+    sheet: Sheet, sites: Sites, fitness: list[Column], layout: Layout, wildtype: str
+) -> Landscape:
     columns = list(map(genotypes.ordered, genotypes.in_one_case(sheet, sites.columns)))
     loci, between = [], [""]
     for place, site in enumerate(columns):
@@ -180,21 +187,9 @@ def _landscape(sheet: Sheet, sites: Sites, values: np.ndarray, wildtype: str) ->
             f"its {len(loci)} loci make more than a table's {MAX_GENOTYPES:,} genotypes."
         )
     _refuse_lone_alleles(sheet, loci)
-    places = np.broadcast_to(
-        np.ravel_multi_index([site.codes for site in loci], shape), values.shape
-    )
-    places, values = places[~np.isnan(values)], values[~np.isnan(values)]
-    if not len(values):
-        raise InputError("it has no fitness at all.")
-    counts = np.bincount(places, minlength=math.prod(shape))
-    order = (
-        np.argsort(values) if counts.max() > 2 else slice(None)
-    )  # Sums must not depend on order.
-    with np.errstate(invalid="ignore"):
-        table = (np.bincount(places[order], values[order], len(counts)) / counts).reshape(shape)
-
-    repeated = int((counts > 1).sum())
-    notes = (f"Genotypes with replicates, which were averaged: {repeated:,}.",) * bool(repeated)
+    places = np.ravel_multi_index([site.codes for site in loci], shape)
+    table, notes = _averaged(sheet, fitness, places, math.prod(shape), layout.gaps_allowed)
+    table = table.reshape(shape)
     names, symbols = tuple(site.name for site in loci), tuple(tuple(site.texts) for site in loci)
     is_numbered = names == tuple(f"pos{i + 1}" for i in range(len(loci)))
     is_plain = not any(between) and all(x == tuple("0123456789"[: len(x)]) for x in symbols)
@@ -207,7 +202,30 @@ def _landscape(sheet: Sheet, sites: Sites, values: np.ndarray, wildtype: str) ->
         wildtype=ancestor if len(ancestor) == len(loci) and any(ancestor) else (),
         notes=sites.notes + notes,
     )
-    return (Table(table) if counts.all() else Incomplete(table)).described(**vars(about))
+    return (Incomplete if np.isnan(table).any() else Table)(table).described(**vars(about))
+
+
+def _averaged(
+    sheet: Sheet, fitness: list[Column], places: np.ndarray, size: int, gaps_allowed: bool
+) -> tuple[np.ndarray, tuple[str, ...]]:
+    """The mean of each genotype's replicates, or NaN, and notes. `places` has each row's."""
+    values = np.array(list(map(sheet.numbers, fitness)))
+    known = ~np.isnan(values)
+    theirs, values = np.broadcast_to(places, values.shape)[known], values[known]
+    counts = np.bincount(theirs, minlength=size)
+    if not gaps_allowed:
+        cause = "write a finite number, or say by --missing what a gap is"
+        sheet.refuse(counts[places] == 0, fitness[0], cause)
+    if not len(values):
+        raise InputError("it has no fitness at all.")
+    order = np.argsort(values) if counts.max() > 2 else slice(None)  # The same sums for any order.
+    with np.errstate(invalid="ignore"):
+        means = np.bincount(theirs[order], values[order], size) / counts
+    totals = {
+        "Genotypes with replicates, which were averaged": (counts > 1).sum(),
+        "Replicates without a value, which were left out": (~known & (counts[places] > 0)).sum(),
+    }
+    return means, tuple(f"{what}: {count:,}." for what, count in totals.items() if count)
 
 
 def _refuse_lone_alleles(sheet: Sheet, loci: list[Column]) -> None:

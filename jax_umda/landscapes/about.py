@@ -6,6 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from .checks import InputError
+
+_NAMES_SHOWN = 12
 _DIGITS = np.array(list(string.digits + string.ascii_letters + "#?*"))
 
 
@@ -30,6 +33,17 @@ class About:
 
     def name(self, locus: int) -> str:
         return self.names[locus] if self.names else f"p{locus + 1}"
+
+    def locus(self, name: str) -> int:
+        """The number of the locus of this name. Case matters only where it tells two apart."""
+        alike = [i for i, own in enumerate(self.names) if own.casefold() == name.casefold()]
+        if name not in self.names and len(alike) != 1:
+            more = ", …" * (len(self.names) > _NAMES_SHOWN)
+            known = ", ".join(self.names[:_NAMES_SHOWN]) + more
+            raise InputError(
+                f"locus '{name}' is unknown: use a number{known and ', or one of '}{known}."
+            )
+        return self.names.index(name) if name in self.names else alike[0]
 
     def genotypes(self, genomes: np.ndarray) -> Any:
         """Genomes as text, in the file's symbols. The alleles -1 and -2 are written `*` and `?`."""

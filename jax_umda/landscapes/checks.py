@@ -75,6 +75,11 @@ def require(holds: Numbers, array: Numbers, name: str, remedy: str) -> None:
         raise InputError(f"{name}{place} is {array[index]}: {remedy}.")
 
 
+def nan_unless(holds: Numbers, value: Numbers) -> Numbers:
+    """A traced number cannot be refused, so outside its range it is NaN, and so are its results."""
+    return value * jnp.where(holds, 1, np.nan) if isinstance(value, jax.Array) else value
+
+
 def require_fractions(array: Numbers, name: str, what: str = "frequencies") -> None:
     """Refuse concrete numbers that are NaN or outside [0, 1]."""
     # Read as whole numbers, all of those lie above 1.0, so one pass finds them.

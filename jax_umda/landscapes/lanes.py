@@ -14,7 +14,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from .checks import InputError, Numbers, as_array, is_traced, require, require_fractions
+from .checks import InputError, Numbers, as_array, is_traced, nan_unless, require, require_fractions
 
 Alleles = tuple[int, ...]
 ByAllele = Any
@@ -52,7 +52,9 @@ def as_points(p: Any, alleles: Alleles, name: str) -> Numbers:
     points = as_array(p, name)
     batch_shape(points, alleles, name)
     require_fractions(points, name)
-    if max(alleles) > 2 and not is_traced(points):
+    if is_traced(points):
+        return nan_unless(abs(points - 0.5) < 0.5 + _SUM_TOLERANCE, points)
+    if max(alleles) > 2:
         require(
             existing(alleles).T | (points == 0), points, name, "that allele does not exist, use 0"
         )

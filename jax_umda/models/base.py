@@ -114,6 +114,12 @@ class Model(eqx.Module):
     def frequencies(self, state: State) -> Array:
         return _on_state(_frequencies, self, state, state.sharding)
 
+    def __repr__(self) -> str:
+        def shown(leaf: Any) -> Any:
+            return leaf.item() if isinstance(leaf, np.ndarray) and not leaf.ndim else leaf
+
+        return eqx.tree_pformat(jax.tree.map(shown, self))
+
     def __call__(self, p: Any, key: Array | None = None) -> Array:
         """The frequencies one generation after `p`."""
         return self.frequencies(self.step(self.init(p), key))

@@ -13,7 +13,7 @@ from jax import Array, lax
 
 from ..landscapes.base import Landscape, genotype_at, require_landscape, rounding
 from ..landscapes.boltzmann import Boltzmann
-from ..landscapes.checks import InputError, Numbers, as_numbers, require_fractions
+from ..landscapes.checks import InputError, Numbers, as_numbers, nan_unless, require_fractions
 from ..landscapes.lanes import Alleles, cast, existing, matmul, one_hot
 from ..landscapes.scaled import Scaled
 from ..landscapes.survey import require_not_negative
@@ -118,7 +118,8 @@ class GenotypeDynamics(Model):
 
     def _born(self, parents: Any, number: Any) -> Any:
         """For arrays or `Scaled` alike. Nothing is subtracted, so rare genotypes stay exact."""
-        alleles, rate = self.landscape.alleles, self.outcrossing
+        alleles = self.landscape.alleles
+        rate = nan_unless(abs(self.outcrossing - 0.5) <= 0.5, self.outcrossing)
 
         def times(factor: Array, x: Any) -> Any:
             shape = jax.tree.leaves(x)[0].shape

@@ -14,6 +14,7 @@ from ..landscapes.checks import (
     Numbers,
     as_numbers,
     is_traced,
+    nan_unless,
     require,
     require_fractions,
 )
@@ -42,7 +43,7 @@ class Affine(eqx.Module):
         total = sum(excess)
         scale = (1 - self.floor.sum(0)) / jnp.where(total > 0, total, 1)
         parts = zip(freq, self.floor, excess, strict=True)
-        return jnp.stack([jnp.where(floor > 0, floor + x * scale, p) for p, floor, x in parts])
+        return jnp.stack([jnp.where(floor == 0, p, floor + x * scale) for p, floor, x in parts])
 
     def __call__(self, selected: Array, before: Array, one: Array | float = 1.0) -> Array:
         """The mutated frequencies. `one` is a frequency of 1 in the units of the other two."""
@@ -114,7 +115,7 @@ class BayesPrior(MutationRule):
                 "An infinite population has no size to weigh the prior against: "
                 "give one, as in BayesPrior(20, 1000)."
             )
-        gamma = _by_locus(self.r, alleles, "r") / self.size
+        gamma = _by_locus(self.r, alleles, "r", np.inf) / nan_unless(self.size > 0, self.size)
         keep = 1 / (1 + _counts(alleles) * gamma)
         return Affine(keep, gamma * keep * _existing(alleles))
 
@@ -157,7 +158,7 @@ class Margins(MutationRule):
                 f"bound is {bound.max():g}, which leaves no room for {k.max():.0f} alleles: "
                 f"use at most {1 / k.max():.4g}."
             )
-        floor = bound * _existing(alleles)
+        floor = nan_unless(bound * k <= 1, bound) * _existing(alleles)
         return Affine(np.ones(k.shape), np.zeros(floor.shape), floor=floor)
 
 
@@ -171,12 +172,13 @@ def _as_rates(value: Any, name: str) -> Numbers:
     return rates
 
 
-def _by_locus(rates: Numbers, alleles: Alleles, name: str) -> Numbers:
+def _by_locus(rates: Numbers, alleles: Alleles, name: str, most: float = 1) -> Numbers:
     if np.shape(rates) not in ((), (len(alleles),)):
         raise InputError(
             f"{name} has shape {np.shape(rates)}: give one number, or one for each of the "
             f"{len(alleles)} loci."
         )
+    rates = nan_unless((rates >= 0) & (rates <= most), rates)
     return rates.reshape(1, -1, 1) * np.ones((1, len(alleles), 1))
 
 

@@ -10,7 +10,15 @@ import jax.numpy as jnp
 import numpy as np
 
 from ..landscapes.base import rounding
-from ..landscapes.checks import InputError, Numbers, as_count, as_numbers, is_traced, require
+from ..landscapes.checks import (
+    InputError,
+    Numbers,
+    as_count,
+    as_numbers,
+    is_traced,
+    nan_unless,
+    require,
+)
 from ..landscapes.scaled import Scaled
 
 _LARGEST_TOURNAMENT = 2**16
@@ -120,7 +128,8 @@ class Truncation(RankSelection):
         return almost_whole.clip(max=population).astype(np.int32)
 
     def weight(self, worse: Any, no_better: Any) -> Any:
-        low, high, cut = _plain(worse), _plain(no_better), 1 - self.fraction
+        low, high = _plain(worse), _plain(no_better)
+        cut = nan_unless(self.fraction <= 1, 1 - self.fraction)
         straddles = (low < cut) & (high > cut)
         share = (high - cut) / jnp.where(straddles, high - low, 1)
         return _like(worse, jnp.where(straddles, share, low >= cut))

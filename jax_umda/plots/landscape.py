@@ -25,6 +25,7 @@ def plot_landscape(
 
     Steps and orbits that leave the slice are projected onto it.
     """
+    grid = grid.numbered(model.landscape.about) if isinstance(grid, Grid) else grid
     if not isinstance(grid, Grid) or len(grid.shape(model.landscape.alleles)) != 2:
         raise InputError(f"{grid!r} is no plane: pass a Grid with two axes.")
     grid = copy.copy(grid)

@@ -56,7 +56,10 @@ def _survey(overview: Overview) -> Iterator[str]:
 
 
 def _epistasis(overview: Overview) -> Iterator[str]:
-    yield tag("p", "Without epistasis, single loci explain all the variance among genotypes.")
+    yield tag(
+        "p",
+        "The variance among genotypes, by the loci that act together. All beyond 1 is epistasis.",
+    )
     yield picture(plot_epistasis(overview), "The share of variance at each order")
 
 

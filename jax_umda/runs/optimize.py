@@ -19,6 +19,7 @@ from .simulate import Run, require_recordable, simulate
 from .workers import devices
 
 if TYPE_CHECKING:
+    import pandas
     from matplotlib.figure import Figure
 
 DEFAULT_GENERATIONS = 1000
@@ -28,6 +29,16 @@ _MAX_KEPT_ALLELES = 2**31
 @dataclasses.dataclass(frozen=True, eq=False)
 class Found:
     """The outcome of `optimize`. Each array is NumPy's, with an entry for each run."""
+
+    COLUMNS = (
+        "genotype",
+        "best_fitness",
+        "success",
+        "generations",
+        "evaluations",
+        "best_generation",
+        "nan_count",
+    )
 
     best: np.ndarray
     """The first genome drawn of the best fitness seen; all -1 if every fitness was NaN."""
@@ -61,6 +72,12 @@ class Found:
     def best_run(self) -> int:
         ranked = self.best_fitness if self.minimize else -self.best_fitness
         return int(ranked.argsort(kind="stable")[0])
+
+    def to_dataframe(self) -> "pandas.DataFrame":
+        """A row for each run."""
+        import pandas
+
+        return pandas.DataFrame({name: getattr(self, name) for name in self.COLUMNS})
 
     def plot(self) -> "Figure":
         """Hitting times and best fitnesses, beside the traces if there are any."""

@@ -105,7 +105,8 @@ def sample(
     ends = crew.map(work, range(0, chains, pace.width))
     state = Position(*map(np.concatenate, zip(*ends, strict=True)))
     genomes, device = kept.pop("genomes", None), crew.devices[0].device_kind
-    samples = Samples(genomes, kept, state, words, warmup, thin, device)
+    loci = model.landscape.about.names if isinstance(model.landscape, Landscape) else ()
+    samples = Samples(genomes, kept, state, words, warmup, thin, device, type(model).__name__, loci)
     samples.warn()
     return samples
 

@@ -6,8 +6,10 @@ import os
 import warnings
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+import jax
 import numpy as np
 
+from ..models.breeding import BreedingModel
 from . import diagnostics
 
 if TYPE_CHECKING:
@@ -41,6 +43,10 @@ class Samples:
     warmup: int
     thin: int
     device: str
+    sampler: str
+    """The name of the model's class."""
+    loci: tuple[str, ...] = dataclasses.field(repr=False)
+    """The loci's names, if they have any."""
 
     def __getattr__(self, name: str) -> np.ndarray:
         try:
@@ -88,6 +94,20 @@ class Samples:
             found.append(f"The chains disagree: R-hat of {name} is {min(worst[name], 99):.2f}.")
         return found
 
+    def fits(self, model: BreedingModel) -> bool:
+        """Whether `model` is of the kind that drew these, and agrees with their last draw."""
+        shape = model.population, *model.genome_shape
+        if (self.sampler, self.state.genomes.shape[1:]) != (type(model).__name__, shape):
+            return False
+        with jax.enable_x64(True):
+            state = model.init(genomes=self.state.genomes)
+            last = {"mean_log_fitness": state.values.logs.mean(1)}
+            if "predictive" in self.summaries:
+                last["predictive"] = model.predictive(state)
+        return all(
+            np.allclose(x, self.summaries[name][:, -1], 1e-9, 1e-12) for name, x in last.items()
+        )
+
     def warn(self) -> None:
         if self.doubts:
             advice = (
@@ -105,14 +125,16 @@ class Samples:
         """The summaries and the genomes, over `chain` and `draw`."""
         import xarray
 
-        variables = {}
-        for name, values in (self.summaries | {"genomes": self.genomes}).items():
+        variables = {}  # The genomes come first: in any other place, ArviZ's summary mixes them up.
+        for name, values in ({"genomes": self.genomes} | self.summaries).items():
             if values is not None:
                 member = ("member",) if name == "genomes" else ()
                 entry = entry_axes(values.ndim - 2 - len(member), "frequencies" in self.summaries)
                 variables[name] = ("chain", "draw", *member, *entry), values
         coords = {"chain": np.arange(self.chains), "draw": np.arange(self.draws)}
-        attrs = {name: getattr(self, name) for name in ("warmup", "thin", "device")}
+        if self.loci:
+            coords["locus"] = np.array(self.loci, object)
+        attrs = {name: getattr(self, name) for name in ("warmup", "thin", "device", "sampler")}
         return xarray.Dataset(variables, coords, attrs)
 
     def to_arviz(self) -> Any:

@@ -14,8 +14,9 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from ..basins import Grid, Sobol, basin_map
+from ..basins import Attractors, Grid, Label, Sobol, basin_map
 from ..basins.grid import Frame, point_at
+from ..landscapes.base import Landscape
 from ..landscapes.checks import ConvergenceError, InputError, is_traced
 from ..landscapes.lanes import float_dtype, to_lanes
 from ..landscapes.pairwise import Additive
@@ -31,6 +32,8 @@ _GAP, _PARTED = 1e-9, 1e-3
 _MOST_STEPS = 2**20
 _CELLS_OF_A_LINE = 32
 _INSET = 1e-9
+_FAR = 0.75
+"""An attractor that is this far from a point at some locus is not the one that was meant."""
 
 
 class _Lines(NamedTuple):
@@ -107,6 +110,7 @@ def _lines_of(starts: Any, model: Wright) -> _Lines:
             "basin_share needs a region, since the share of a list of points only jumps: "
             "pass a Grid, or for binary loci a Sobol sample."
         )
+    starts = starts.numbered(model.landscape.about)
     if np.prod(starts.shape(alleles)) > MAX_STARTS:
         raise InputError(f"basin_share takes at most {MAX_STARTS:,} starts: use fewer.")
     frame: Frame = (starts if isinstance(starts, Grid) else Grid(size=_CELLS_OF_A_LINE)).frame(
@@ -130,17 +134,16 @@ def _lines_of(starts: Any, model: Wright) -> _Lines:
 
 def _crossings(model: Wright, lines: _Lines, target: np.ndarray) -> _Crossings:
     flat = np.concatenate([nodes.reshape(-1, nodes.shape[-1]) for nodes in lines.nodes])
-    basins = basin_map(model, lines.points(flat))
-    if basins.unfinished or not len(basins.attractors):
-        raise ConvergenceError(
-            f"{basins.unfinished:,} starts are unfinished and "
-            f"{basins.invalid:,} invalid, so the share is not known."
-        )
-    found = basins.attractors.point
-    distances = np.nansum((found - target).reshape(len(found), -1) ** 2, 1)
+    basins = basin_map(
+        model, np.concatenate([lines.points(flat), _around(target, model.landscape)])
+    )
+    labels = basins.labels[: len(flat)]
+    if unfinished := (labels == Label.UNFINISHED).sum():
+        raise ConvergenceError(f"{unfinished:,} starts are unfinished, so the share is not known.")
+    wanted = _nearest(basins.attractors, target)
     ends = np.cumsum([nodes[..., 0].size for nodes in lines.nodes])
     share, parts = 0.0, []
-    for axis, reached in enumerate(np.split(basins.labels == distances.argmin(), ends[:-1])):
+    for axis, reached in enumerate(np.split(labels == wanted, ends[:-1])):
         nodes = lines.nodes[axis]
         reached = reached.reshape(nodes.shape[:2])
         share += (reached[:, 1:] & reached[:, :-1]).mean() / len(ends)
@@ -158,6 +161,20 @@ def _crossings(model: Wright, lines: _Lines, target: np.ndarray) -> _Crossings:
         share += (weights * moved / whole * abs(last - first).max(1)).sum() / len(ends)
         inside, outside = near, far
     return _Crossings(share, inside, outside, axes.astype(int), weights)
+
+
+def _around(target: np.ndarray, land: Landscape) -> np.ndarray:
+    """Starts that find the target's own attractor, even if no other start leads there."""
+    return 0.99 * target + 0.01 * Sobol(4).points(land)
+
+
+def _nearest(found: Attractors, target: np.ndarray) -> int:
+    gaps = np.nan_to_num(abs(found.point - target)).reshape(len(found), target.size)
+    if not len(found) or gaps[nearest := (gaps**2).sum(1).argmin()].max() > _FAR:
+        raise ConvergenceError(
+            "No attractor lies near that point: it may have vanished. See basin_map for those left."
+        )
+    return int(nearest)
 
 
 def _gradient(model: Wright, lines: _Lines, crossings: _Crossings) -> Any:

@@ -71,8 +71,9 @@ class BreedingModel(Model):
             as_count(max(landscape.alleles), "The number of alleles", most=2**16)
         elif not isinstance(self.breeder, Breeder):
             raise InputError(
-                f"A {type(self.breeder).__name__} cannot breed for a {type(landscape).__name__}: "
-                "pass a DirichletProcess, a Breeder of your own or, for a landscape, an Urn."
+                f"{type(self.breeder).__name__} cannot breed for {type(landscape).__name__}: pass "
+                "a DirichletProcess or a Breeder of your own. An Urn needs a landscape, which for "
+                "a log fitness of bits is Boltzmann(from_function(f, n), 1)."
             )
 
     @abc.abstractmethod

@@ -10,7 +10,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from ...landscapes.checks import InputError, Numbers, as_numbers, is_traced, require
+from ...landscapes.checks import InputError, Numbers, as_numbers, is_traced, nan_unless, require
 from ...landscapes.lanes import Alleles, existing
 
 
@@ -87,7 +87,7 @@ class Urn(eqx.Module):
         table = weights if weights.ndim == 2 else weights.reshape(-1, 1)
         if not is_traced(table):
             _as_weights(np.where(existing(alleles).T, table, 1), "weights")
-        return table.T * existing(alleles)
+        return nan_unless(table >= 0, table).T * existing(alleles)
 
 
 def _as_weights(weights: Numbers, name: str) -> Numbers:

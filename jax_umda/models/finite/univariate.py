@@ -7,7 +7,7 @@ import numpy as np
 from jax import Array
 
 from ...landscapes.base import Landscape
-from ...landscapes.checks import Numbers, as_numbers, is_traced, require
+from ...landscapes.checks import Numbers, as_numbers, is_traced, nan_unless, require
 from ..mutation import Affine, Margins
 from ..selection import Selection
 from ..wright import Wright
@@ -88,7 +88,8 @@ class PBIL(Univariate):
             require((self.rate > 0) & (self.rate <= 1), self.rate, "rate", "use above 0, at most 1")
 
     def moved(self, freq: Array, selected: Array, members: Population) -> Array:
-        return (1 - self.rate) * freq + self.rate * selected
+        rate = nan_unless((self.rate > 0) & (self.rate <= 1), self.rate)
+        return (1 - rate) * freq + rate * selected
 
 
 class CompactGA(Univariate):
@@ -109,7 +110,7 @@ class CompactGA(Univariate):
     def moved(self, freq: Array, selected: Array, members: Population) -> Array:
         both = members.tally(jnp.ones(2, np.int32), 1, len(freq))
         change = 2 * selected - both
-        moved = freq + change / self.size
+        moved = freq + change / nan_unless(self.size >= 1, self.size)
         # What rounding leaves of an allele's last copy is no copy.
         return _proper(jnp.where((change < 0) & (moved < 1e-3 / self.size), 0, moved))
 

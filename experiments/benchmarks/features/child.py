@@ -1,0 +1,30 @@
+"""One side of one feature, in a process of its own, so that its imports and compilations count."""
+
+import importlib
+import json
+import pickle
+import resource
+import sys
+import time
+from pathlib import Path
+
+from ..timing import timed
+
+
+def main(module, name, size):
+    side = importlib.import_module(f"{__package__}.{module}")
+    given = (
+        side.landscape() if module == "ours" else pickle.loads(Path("plain.pickle").read_bytes())
+    )
+    function = getattr(side, name.replace("-", "_"))
+    first, _ = timed(lambda: function(given, int(size)), 1)
+    finished = time.time()
+    warm, _ = timed(lambda: function(given, int(size)), 1)
+    if warm < 0.3:
+        warm, _ = timed(lambda: function(given, int(size)))
+    megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000
+    print(json.dumps([finished, min(first, warm), megabytes]))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
