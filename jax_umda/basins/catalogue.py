@@ -17,6 +17,8 @@ _CELLS = 256
 """Resting orbits that agree to one part in this many are searched from only once."""
 _MISSES, _LAST_MISSES = 4, 256
 _NEAREST_CHUNK = 2**22
+_BESIDE, _YOUNG = 1e-3, 2**12
+"""An orbit that rests this near a corner, before this generation, is taken to be passing it."""
 
 
 class Catalogue:
@@ -99,7 +101,9 @@ class Catalogue:
         A place is not searched twice at about the same `age`, unless this is its `last` chance.
         """
         with self.lock:
-            outside = np.flatnonzero(~self.nearest(freq, subspace)[1])
+            passing = (freq.max(1) > 1 - _BESIDE).all(1) & (age < _YOUNG) & (not last)
+            passing &= self.plan.proves_corners  # A corner needs no region, so Newton has no use.
+            outside = np.flatnonzero(~self.nearest(freq, subspace)[1] & ~passing)
             cells = np.round(freq[outside] * ~self.plan.idle * _CELLS).reshape(-1, freq[0].size)
             cells = np.column_stack([cells, np.log2(age[outside]) // 2, subspace[outside] % 2**16])
             keys = cells @ np.random.default_rng(0).random(cells.shape[1])

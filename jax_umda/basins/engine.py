@@ -130,7 +130,7 @@ def _burst(stepper: Stepper, work: Work, block: _Block, record: Record) -> tuple
     room = jnp.where(real, work.max_steps - block.clock, stepper.stride)
     lanes, elapsed = stepper.burst(block.lanes, room)
     after = block._replace(
-        lanes=lanes, clock=(block.clock + elapsed) * real, bursts=block.bursts + 1
+        lanes=lanes, clock=(block.clock + elapsed) * real, bursts=(block.bursts + 1) * real
     )
     verdict, words = _judge(stepper, work, block.lanes, after)
 
@@ -167,7 +167,7 @@ def _judge(stepper: Stepper, work: Work, before: Any, block: _Block) -> tuple[Ar
 
     code = CornerCode.of(stepper.model.form.alleles)
     words = [jnp.zeros_like(clock)] * code.extra_words
-    if (corner := stepper.prove(block.lanes)) is not None:
+    if (corner := stepper.prove(block.lanes, block.bursts)) is not None:
         packed = code.pack(corner)
         words = [word.astype(jnp.int32) for word in packed]
         named = Verdict.CORNER if code.extra_words else FIRST_LIMIT + words.pop()

@@ -9,6 +9,8 @@ from ..runs.workers import Crew, floor_power
 
 _BYTES_A_FREQUENCY = 96
 """For a start, its rest and its ties, with their temporaries and as much again to spare."""
+_HEAVY_LANE = 128
+"""Lanes of so many numbers lose little in a narrow block, and the last long orbits gain much."""
 
 
 class Sizes(NamedTuple):
@@ -36,7 +38,8 @@ class Sizes(NamedTuple):
     def width(self, form: Form, long: bool = False) -> int:
         """The lanes in a block, a power of two."""
         block = self.long_block if long else self.block
-        lanes = max(self.narrowest, 1.3 * block / max(form.lane_size, 4))
+        narrowest = self.narrowest // (4 if long and form.lane_size >= _HEAVY_LANE else 1)
+        lanes = max(narrowest, 1.3 * block / max(form.lane_size, 4))
         return floor_power(min(lanes, max(4, 512 * self.long_block / form.lane_size)))
 
     def capacity(self, form: Form) -> int:

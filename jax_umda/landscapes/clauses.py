@@ -63,7 +63,8 @@ class Clauses(Form):
             if stack.shape[1] > 8:
                 false = take(chances, stack).prod(1)
             else:  # A few factors fuse into one pass.
-                false = functools.reduce(jnp.multiply, (take(chances, x) for x in stack.T))
+                literals = jnp.split(take(chances, stack.T.ravel()), stack.shape[1])
+                false = functools.reduce(jnp.multiply, literals)
             total = total + column_sums(weights[:, None] * false)
         return total
 

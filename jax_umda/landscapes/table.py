@@ -68,20 +68,10 @@ class Table(Form):
         if self.n_loci < _BY_HALVES_FROM or max(self.alleles) > 2:
             return super().selected(freq)
         # Weighing each half's genotypes and counting their alleles takes few, large operations.
-        half = self.n_loci // 2
-        table = self.table.reshape(2**half, -1)
-        first, last = (
-            _binary_joint(freq, loci) for loci in np.split(np.arange(self.n_loci), [half])
-        )
-        weights = first * matmul(table, last), last * matmul(table.T, first)
-        counts = [
-            matmul(_carriers(len(weight)), weight).reshape(2, -1, weight.shape[-1])
-            for weight in weights
-        ]
-        zero, one = jnp.concatenate(counts, 1)
-        sound = ((zero > 0) | (freq[0] == 0)) & ((one > 0) | (freq[1] == 0))
-        scale = 1 / (zero[:1] + one[:1])
-        return [zero * scale, one * scale], sound
+        first, last = half_joints(freq)
+        table = self.table.reshape(len(first), -1)
+        zero, one = allele_shares(first * matmul(table, last), last * matmul(table.T, first))
+        return [zero, one], ((zero > 0) | (freq[0] == 0)) & ((one > 0) | (freq[1] == 0))
 
     def couplings(self) -> np.ndarray:
         return second_differences(np.asarray(self.table)[None])[0]
@@ -110,6 +100,20 @@ def joint(loci: list[Array]) -> Array:
         return loci[0]
     first, rest = joint(loci[: len(loci) // 2]), joint(loci[len(loci) // 2 :])
     return (first[:, None] * rest[None]).reshape(len(first) * len(rest), -1)
+
+
+def half_joints(freq: ByAllele) -> list[Array]:
+    """The frequency of every genotype of the first half of two or more binary loci, and the last."""
+    n = len(freq[0])
+    return [_binary_joint(freq, loci) for loci in np.split(np.arange(n), [n // 2])]
+
+
+def allele_shares(*weights: Array) -> ByAllele:
+    """From the weights of the genotypes of each stretch of binary loci, which have one sum."""
+    counts = [matmul(_carriers(len(x)), x).reshape(2, -1, x.shape[-1]) for x in weights]
+    zero, one = jnp.concatenate(counts, 1)
+    scale = 1 / (zero[:1] + one[:1])
+    return zero * scale, one * scale
 
 
 def _bits(count: int) -> np.ndarray:

@@ -13,7 +13,7 @@ from jax import Array
 from jax.sharding import NamedSharding
 
 from ..landscapes.base import Landscape
-from ..landscapes.checks import is_traced
+from ..landscapes.checks import InputError, is_traced
 from ..landscapes.lanes import (
     as_points,
     batch_shape,
@@ -101,6 +101,8 @@ class Model(eqx.Module):
                 as_points(shard.data, alleles, f"On {shard.device}, {name}")
             return _init_sharded(self, p.astype(dtype), sharding)
         points = as_points(p, alleles, name)
+        if not points.size:
+            raise InputError(f"{name} is empty: give at least one point.")
         freq = to_lanes(points, alleles)
         if isinstance(freq, np.ndarray):  # Split in float64, so that float32 loses no rare allele.
             parts = Scaled(*(part.astype(dtype) for part in np.frexp(freq)))

@@ -1,17 +1,19 @@
 """Sorting outcomes into levels of equal fitness."""
 
+import math
 import operator
 from typing import Any
 
 import equinox as eqx
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array, lax
 
 from ..landscapes.lanes import matmul, take
 from ..landscapes.scaled import Scaled
 
-_BY_MATRIX_UP_TO = 64
+_BY_BLOCKS_UP_TO = 2**14
 
 
 def exceeds(fitness: Array, other: Array, size: Array | float = 0.0) -> Array:
@@ -45,11 +47,8 @@ class Levels(eqx.Module):
         """For each row of `mass`, the total of the less fit rows, and of those no fitter."""
         if isinstance(mass, Scaled):
             running = lax.associative_scan(operator.add, mass.part(self.order))
-        elif len(mass) <= _BY_MATRIX_UP_TO and mass.dtype.kind == "f":
-            others, own = self.first[None], self.first[:, None]
-            masks = jnp.concatenate([others < own, others <= own])
-            worse, no_better = jnp.split(matmul(masks.astype(mass.dtype), mass), 2)
-            return worse, no_better
+        elif len(mass) <= _BY_BLOCKS_UP_TO and mass.dtype.kind == "f":
+            return self._shares_by_blocks(mass)
         else:
             running = jnp.cumsum(take(mass, self.order), 0, mass.dtype)
         from_zero = jax.tree.map(lambda x: jnp.concatenate([jnp.zeros_like(x[:1]), x]), running)
@@ -57,3 +56,18 @@ class Levels(eqx.Module):
             jax.tree.map(lambda x, index=index: take(x, index), from_zero)
             for index in (self.first, self.last + 1)
         )
+
+    def _shares_by_blocks(self, mass: Array) -> tuple[Array, Array]:
+        """Running sums within blocks, and then of blocks, as two small matrix products."""
+        size = 1 << math.isqrt(len(mass)).bit_length() - 1
+        count, lanes = -(-len(mass) // size), mass.shape[1:]
+        order = jnp.pad(self.order, (0, count * size - len(mass)))  # No sum reaches the padding.
+        rows = take(mass, order.reshape(count, size).T).reshape(size, -1)
+        within = matmul(np.tri(size + 1, size, -1, mass.dtype), rows).reshape(-1, *lanes)
+        before = matmul(np.tri(count, k=-1, dtype=mass.dtype), within[-count:])
+
+        def total(place: Array, own: int) -> Array:
+            block = place // size
+            return take(before, block) + take(within, (place % size + own) * count + block)
+
+        return total(self.first, 0), total(self.last, 1)

@@ -15,6 +15,7 @@ from ..landscapes.pairwise import Additive, Quadratic
 from ..landscapes.scaled import Scaled
 from ..landscapes.survey import require_not_negative, surely_not_negative, tabulated
 from ..landscapes.table import Table
+from .plateau_proof import PlateauProof
 from .proof import CornerProof, DominanceProof, SlopeProof, VertexProof
 from .rank_proof import RankProof
 from .ranked import Ranked, RankedGenotypes
@@ -106,9 +107,12 @@ def plan_for(model: Wright, on_gpu: bool) -> BasinPlan:
         hidden = np.array(
             Marathon.hidden / (_range(plain.table) if isinstance(plain, Table) else 1)
         )
+        provable = couplings is not None and not mutates and not may_be_negative
+        creeps = provable and _has_plateaus(plain, idle)
+        plateau_proof = PlateauProof(plain, idle, couplings) if creeps else None
         fast = (
             Sprint(*parts(plain), stride, _HORIZONS[mutates], mutates, fused=fused),
-            Marathon(*parts(plain), 64, None, mutates, hidden, fused=fused),
+            Marathon(*parts(plain), 64, None, mutates, hidden, plateau_proof, fused=fused),
         )
     return BasinPlan(prepared, fast, Exact(*parts(exact), 16), mutates, idle)
 
@@ -122,7 +126,7 @@ def _plan_by_rank(model: Wright, form: Ranked, mutates: bool) -> BasinPlan:
         return plan_for(Wright(flat.like(form), selection=Truncation()), False)
     proof = None if mutates else RankProof(form)
     fast: tuple[Stepper, ...] = ()
-    if isinstance(form, RankedGenotypes) and max(form.alleles) == 2:
+    if isinstance(form, RankedGenotypes) and max(form.alleles) == 2 and form.n_loci > 1:
         safe = int(np.clip(200 / np.log10(max(growth, 2)), _RANK_STRIDE, 64))
         horizon, stride = (_HORIZONS[True], 16) if mutates else (safe, _RANK_STRIDE)
         fast = (Sprint(model, proof, stride, horizon, mutates, may_vanish=not mutates),)
@@ -185,6 +189,13 @@ def _idle_loci(model: Wright, couplings: np.ndarray | None) -> np.ndarray:
     level = abs(np.stack(centre.effects) - centre.effects[0]) <= centre.noise
     untouched = (level[..., 0] | ~alleles) & (model.mutation.gain[..., 0] == 0)
     return untouched.all(0) & ~couplings.any(1)
+
+
+def _has_plateaus(form: Form, idle: np.ndarray) -> bool:
+    """Whether some of a few random binary genotypes have an equally fit neighbour."""
+    ones = np.random.default_rng(0).integers(2, size=(form.n_loci, _SURVEY_WIDTH))
+    there = survey_of(form, np.stack([1.0 - ones, ones]))[2]
+    return bool((abs(there.effects[1] - there.effects[0]) <= there.noise)[~idle].any())
 
 
 def survey_of(form: Form, freq: np.ndarray) -> tuple[np.ndarray, np.ndarray, Marginals]:

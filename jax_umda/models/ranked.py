@@ -18,7 +18,7 @@ from ..landscapes.counting import OnesCount
 from ..landscapes.lanes import Alleles, ByAllele
 from ..landscapes.pairwise import Additive
 from ..landscapes.scaled import Scaled
-from ..landscapes.table import Table, by_locus, joint
+from ..landscapes.table import Table, allele_shares, by_locus, half_joints, joint
 from .levels import Levels
 from .proportionate import with_traces
 from .selection import RankSelection, Tournament
@@ -29,7 +29,7 @@ _DIRECT_UP_TO = 256
 
 
 class Ranked(Form):
-    """A form with W and marginals as before, whose `selected` goes by rank."""
+    """A form with W and marginals as before, whose selection goes by rank."""
 
     form: Form
     selection: RankSelection
@@ -79,11 +79,6 @@ class Ranked(Form):
             values = self.selection.weight(*self.levels.shares(masses))
         return jnp.stack(pull_back(jnp.broadcast_to(values, masses.shape).astype(masses.dtype))[0])
 
-    def selected(self, freq: ByAllele) -> tuple[ByAllele, Array]:
-        weighted = [p * weight for p, weight in zip(freq, self.by_allele(freq), strict=True)]
-        scale = 1 / sum(weighted[1:], weighted[0])
-        return [x * scale for x in weighted], scale > 0
-
     def tie_marginals(self, freq: Array) -> Marginals:
         effects = self.by_allele(freq, 2 + jnp.sin(self.levels.first[:, None].astype(freq.dtype)))
         noise = rounding(freq.dtype) * self.n_loci * effects.max(0)
@@ -103,6 +98,16 @@ class RankedGenotypes(Ranked):
 
     def masses(self, freq: ByAllele) -> Array:
         return joint(by_locus(freq, self.alleles))
+
+    def selected(self, freq: ByAllele) -> tuple[ByAllele, Array]:
+        """For two or more binary loci."""
+        first, last = lax.optimization_barrier(half_joints(freq))
+        masses = (first[:, None] * last[None]).reshape(self.n_genotypes, -1)
+        chosen = masses * self.selection.weight(*self.levels.shares(masses))
+        halves = chosen.reshape(len(first), len(last), -1)
+        few = self.n_genotypes <= _ALWAYS_LISTED
+        zero, one = allele_shares(chosen) if few else allele_shares(halves.sum(1), halves.sum(0))
+        return [zero, one], zero + one > 0
 
     def weighted(self, freq: Scaled) -> Scaled:
         masses = joints(self.alleles, freq)[-1].part((slice(None), 0))

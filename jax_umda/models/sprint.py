@@ -1,6 +1,7 @@
 """Wright's equation for binary loci in plain floats, which gives up wherever they would not do."""
 
 import math
+from functools import partial
 from typing import NamedTuple
 
 import equinox as eqx
@@ -11,12 +12,15 @@ from ..landscapes.checks import Numbers
 from ..landscapes.lanes import ByAllele, column_sums
 from ..landscapes.scaled import Scaled, is_tiny
 from . import ties
+from .plateau_proof import PlateauProof
 from .steppers import Stepper
 from .unrolling import unrolled
 
 _SMALLEST = 1e-290
 _FLOOR, _CEILING = -500.0, 2.0**-200
 """A frequency below `2**_FLOOR` is stepped from there, and may not rise past the ceiling."""
+_CREEPING = 32
+"""From this many bursts on, the proof for plateaus is tried each time that they have doubled."""
 
 
 class Minor(NamedTuple):
@@ -55,10 +59,10 @@ class Sprint(Stepper):
             lanes = lanes._replace(signed=lax.optimization_barrier(signed))
         return lanes, self.stride
 
-    def prove(self, lanes: Minor) -> Array | None:
+    def prove(self, lanes: Minor, bursts: Array) -> Array | None:
         if self.fused and self.horizon and self.proof:
-            return unrolled(super().prove, lanes._replace(leader=None))
-        return super().prove(lanes)
+            return unrolled(partial(super().prove, bursts=bursts), lanes._replace(leader=None))
+        return super().prove(lanes, bursts)
 
     def _step(self, signed: Array) -> Array:
         freq = _unfold(signed)
@@ -84,6 +88,7 @@ class Marathon(Sprint):
 
     hidden: Numbers = 2.0**-46
     """An allele rarer than this has no effect on any marginal fitness."""
+    plateau_proof: PlateauProof | None = None
 
     def enter(self, freq: Array, leader: Array | None) -> Minor:
         lanes = super().enter(freq, leader)
@@ -112,6 +117,14 @@ class Marathon(Sprint):
 
         new, skipped = lax.cond(resting.any(), leap, lambda: (new, jnp.zeros_like(room)))
         return _with_depth(after, new.normalised()), (1 + skipped) * self.stride
+
+
+    def prove(self, lanes: Minor, bursts: Array) -> Array | None:
+        corners = super().prove(lanes, bursts)
+        if corners is None or self.plateau_proof is None:
+            return corners
+        doubled = (bursts >= _CREEPING) & (bursts & bursts - 1 == 0)
+        return self.plateau_proof(self.freq(lanes), doubled & jnp.isnan(column_sums(corners)), corners)
 
 
 def _with_depth(lanes: Minor, minor: Scaled) -> Minor:

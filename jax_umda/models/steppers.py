@@ -39,7 +39,7 @@ class Stepper(eqx.Module):
     def failed(self, lanes: Any) -> Array:
         """Which lanes this stepper could not follow."""
 
-    def prove(self, lanes: Any) -> Array | None:
+    def prove(self, lanes: Any, bursts: Array) -> Array | None:
         """The alleles of the corner that each lane is proved to reach, or at least one NaN."""
         if self.proof is None:
             return None

@@ -111,7 +111,7 @@ FEATURES = {
         "NumPy",
         "simulate land.npz --population 100 --margins 1/n --steps {size}",
     ),
-    "basins": Feature(pairwise(12), _STARTS, "starts", "Numba", _BASINS),
+    "basins": Feature(pairwise(12), _FEWER, "starts", "Numba", _BASINS),
     "basins-grid": Feature(
         table(6),
         (32, 256, 810),
