@@ -112,6 +112,8 @@ class Catalogue:
             for first in firsts[np.argsort(-crowds, kind="stable")]:
                 if misses and (last or keys[first] not in self._searched):
                     self._searched.add(keys[first])
+                    if self.nearest(freq[outside[[first]]], subspace[outside[[first]]])[1][0]:
+                        continue
                     found = regions_near(self.plan, freq[outside[first]], leader[outside[first]])
                     misses -= not sum(self._add(region) for region in found)
 

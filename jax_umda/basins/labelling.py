@@ -16,7 +16,7 @@ from ..runs.workers import devices
 from .catalogue import TRAPS_AT_ONCE, Catalogue
 from .engine import Work, follow
 from .ranking import Census, census_of
-from .record import Record, Rows, Verdict, blank_record, row_numbers_and_zeros
+from .record import Record, Rows, Verdict, blank_record
 from .screening import Screen
 from .sizes import Sizes
 
@@ -59,7 +59,8 @@ class Labeller:
         ]
         self.steppers = jax.device_put(steppers)
         self.capacity = sizes.capacity(self.plan.model.form)
-        self.every_row, self.no_patience = row_numbers_and_zeros(self.capacity)
+        numbers = np.arange(self.capacity, dtype=np.int32)
+        self.every_row, self.no_patience = jax.device_put((numbers, 0 * numbers))
         self.screen = Screen(self.plan, sizes)
 
     def label(self, points: Any, count: int, report: Callable[[int], None]) -> Record:

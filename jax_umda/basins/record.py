@@ -1,17 +1,23 @@
-"""What is known of each start of a tile. It stays on the device, where it is sifted and counted."""
+"""What is known of each start of a tile.
+
+A large tile stays on its device, where it is sifted and counted. A small one is left to NumPy, which
+is done before those kernels would have compiled.
+"""
 
 import enum
 import functools
 from typing import Any, NamedTuple
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
 from ..landscapes.lanes import Alleles, take
-from ..runs.workers import compiled
+from ..runs.workers import ceil_power, compiled
 from .corners import CornerCode
 
+SMALL_TILE = 2**14
 _COUNTERS = 2**13
 
 
@@ -41,12 +47,14 @@ class Rows(NamedTuple):
     def of(cls, rows: np.ndarray, capacity: int) -> "Rows":
         order = np.zeros(capacity, np.int32)
         order[: len(rows)] = rows
-        return cls(jnp.asarray(order), np.array(len(rows), np.int32))
+        return cls(jax.device_put(order), np.array(len(rows), np.int32))
 
-    def chosen(self, mask: Array, count: Array) -> "Rows | None":
+    def chosen(self, mask: Any, count: Any) -> "Rows | None":
         """The `count` rows whose places in `order` are marked, if there are any."""
         if int(count) in (0, int(self.count)):
             return self if int(count) else None
+        if len(mask) <= SMALL_TILE:
+            return Rows.of(np.asarray(self.order)[np.asarray(mask)], len(mask))
         return Rows(_compress(mask, self.order), np.asarray(count))
 
     def array(self) -> np.ndarray:
@@ -61,25 +69,32 @@ class Record(NamedTuple):
 
     def sift(self, rows: Rows, *verdicts: Verdict) -> Rows | None:
         """Those of `rows` that have one of the verdicts, if there are any."""
+        if len(self.entries) <= SMALL_TILE:
+            chosen = np.isin(np.asarray(self.entries)[np.asarray(rows.order), 0], verdicts)
+            chosen[rows.count :] = False
+            return rows.chosen(chosen, chosen.sum(dtype=np.int32))
         return rows.chosen(*_matching(self.entries, rows, verdicts))
 
     def tally(self, count: int, kinds: int) -> np.ndarray:
         """How many of the first `count` starts have each of the first `kinds` verdicts."""
-        bins = max(64, 1 << (kinds - 1).bit_length())
+        if len(self.entries) <= SMALL_TILE:
+            return np.bincount(np.asarray(self.entries)[:count, 0], minlength=kinds)
+        bins = max(64, ceil_power(kinds))
         return np.asarray(_histogram(self.entries, np.array(count), bins))[:kinds]
 
 
-@compiled
-def row_numbers_and_zeros(capacity: int) -> tuple[Array, Array]:
-    return jnp.arange(capacity, dtype=jnp.int32), jnp.zeros(capacity, jnp.int32)
-
-
-@compiled
 def blank_record(capacity: int, alleles: Alleles, with_rests: bool) -> Record:
-    entries = jnp.zeros((capacity, 2 + CornerCode.of(alleles).extra_words), jnp.int32)
-    return Record(
-        entries, jnp.zeros((capacity, max(alleles), len(alleles))) if with_rests else None
+    zeros = (
+        _zeros
+        if capacity > SMALL_TILE
+        else lambda *given: jax.device_put(np.zeros(*given), may_alias=False)
     )
+    entries = zeros((capacity, 2 + CornerCode.of(alleles).extra_words), np.int32)
+    rests = zeros((capacity, max(alleles), len(alleles)), np.float64) if with_rests else None
+    return Record(entries, rests)
+
+
+_zeros = compiled(jnp.zeros)
 
 
 @compiled

@@ -4,6 +4,7 @@ A start's subspace depends only on which of its frequencies are equal or zero. A
 pattern seldom changes, so the subspace is worked out once for each run of starts that share it.
 """
 
+import functools
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -19,7 +20,7 @@ from ..models import ties
 from ..models.plan import BasinPlan
 from ..models.wright import Wright
 from ..runs.workers import compiled
-from .record import Rows
+from .record import SMALL_TILE, Rows
 from .sizes import Sizes
 
 
@@ -32,17 +33,18 @@ class Subspaces(NamedTuple):
 
 class Screen:
     def __init__(self, plan: BasinPlan, sizes: Sizes) -> None:
-        self.model = plan.model
+        self.plan, self.model = plan, plan.model
         self.width = (sizes.capacity if sizes.on_gpu else sizes.width)(plan.model.form)
         self.study_width = sizes.width(plan.model.form, long=True)
         # A corner's proof allows for absent alleles by itself. A region has to be told of them.
         self.faces = not plan.only_corners
-        self.kin = _kin(plan) if max(plan.model.form.alleles) == 2 else None
 
     def __call__(self, points: Array, rows: Rows) -> Subspaces:
         """Sort a tile's starts, which `rows` lists in order."""
         pattern = None
-        if self.kin is not None:
+        if max(self.model.form.alleles) == 2:
+            if len(points) <= SMALL_TILE and _all_generic(np.asarray(points)[: rows.count]):
+                return Subspaces(None, rows, None)
             pattern, any_ = _patterns(points, rows.count, self.kin, self.width, self.faces)
             if not any_:
                 return Subspaces(None, rows, None)
@@ -51,17 +53,21 @@ class Screen:
         plain, special = (rows.chosen(*mask) for mask in masks)
         return Subspaces(None if special is None else leader, plain, special)
 
+    @functools.cached_property
+    def kin(self) -> np.ndarray:
+        """A number for each binary locus, which it shares with any that it can be tied to.
 
-def _kin(plan: BasinPlan) -> np.ndarray:
-    """A number for each binary locus, which it shares with any that it can be tied to.
+        A subspace of ties alone holds the centre of the cube, so tied loci are equally steep there.
+        """
+        _, _, centre = self.plan.survey(np.full((2, self.model.form.n_loci, 1), 0.5))
+        slope = abs(centre.effects[1] - centre.effects[0]).ravel()
+        order, slack = np.argsort(slope), 4 * centre.noise.max() + rounding(float) * slope.max()
+        return np.cumsum(np.diff(slope[order], prepend=0) > slack)[np.argsort(order)].astype(float)
 
-    A subspace of ties alone holds the centre of the cube, so tied loci are equally steep there.
-    """
-    _, _, centre = plan.survey(np.full((2, plan.model.form.n_loci, 1), 0.5))
-    slope = abs(centre.effects[1] - centre.effects[0]).ravel()
-    order = np.argsort(slope)
-    gaps = np.diff(slope[order], prepend=0) > 4 * centre.noise.max() + rounding(float) * slope.max()
-    return np.cumsum(gaps)[np.argsort(order)].astype(float)
+
+def _all_generic(p: np.ndarray) -> bool:
+    """Whether no start has two minor frequencies alike, or one of 0 or 1/2."""
+    return bool(np.diff(np.sort(np.minimum(p, 1 - p)), prepend=0, append=0.5).all())
 
 
 @compiled

@@ -27,9 +27,9 @@ class Sizes(NamedTuple):
     @classmethod
     def on(cls, crew: Crew, frequencies: int) -> "Sizes":
         """The sizes for a crew's devices, whose jobs have at most so many frequencies."""
-        if crew.devices[0].platform == "cpu":
-            return cls(2048, 2048, narrowest=64, tile=2**20)
         # Tiles come in few sizes, because each size is compiled anew.
+        if crew.devices[0].platform == "cpu":
+            return cls(2048, 2048, narrowest=64, tile=2**16 if frequencies <= 2**17 else 2**20)
         wanted = 16 ** math.ceil(math.log(max(frequencies, 2**24), 16))
         room = min(map(_free_bytes, crew.devices)) * len(crew.devices) / crew.size
         tile = min(wanted, 2**27, floor_power(room / _BYTES_A_FREQUENCY))

@@ -1,7 +1,8 @@
 """`equilibrium`: the limit of an orbit, with derivatives from the implicit function theorem."""
 
 import enum
-from typing import Any
+import functools
+from typing import Any, NamedTuple
 
 import equinox as eqx
 import jax
@@ -14,12 +15,17 @@ from ..landscapes.base import rounding
 from ..landscapes.checks import ConvergenceError, as_count, is_traced
 from ..landscapes.lanes import as_points, batch_shape, float_dtype, from_lanes, matmul
 from ..landscapes.scaled import Scaled
+from ..models.base import State, state_dtype, unbatch
+from ..models.sharding import by_block
 from ..models.ties import ABSENT
 from ..models.wright import Lanes, Wright, require_wright
+from ..runs.workers import by_core, compiled
 
 MAX_LOCI = 1024
 
 _STRIDE = 32
+_JACOBIAN_NUMBERS = 2**22
+_RESTING = -1
 
 
 class _Status(enum.IntEnum):
@@ -35,6 +41,14 @@ _CAUSES = {
         "rests where the Jacobian has an eigenvalue of 1, so it has no isolated limit"
     ),
 }
+
+
+class _Orbits(NamedTuple):
+    lanes: Lanes
+    steps: Array
+    status: Array
+    stuck: Array
+    """Whether the last stride changed nothing at all."""
 
 
 def equilibrium(model: Wright, p0: Any, *, max_steps: int = 10**7) -> Array:
@@ -58,11 +72,12 @@ def equilibrium(model: Wright, p0: Any, *, max_steps: int = 10**7) -> Array:
     p0 = as_points(p0, alleles, "p0")
     batch = batch_shape(p0, alleles)
     if is_traced((frozen, p0)):
-        freq, status = _settle(frozen, frozen.init(p0.astype(dtype)).lanes(), dtype, budget)
+        freq, status = _settle(frozen, budget, frozen.init(p0.astype(dtype)))
     else:
         with jax.core.eval_context(), jax.enable_x64(True):
-            settled = _settle(frozen, frozen.init(p0).lanes(), np.dtype(float), budget)
+            settled = by_core(functools.partial(_settle, frozen, budget), frozen.init(p0), batch)
         freq, status = jax.device_get(settled)
+    freq, status = freq.reshape(-1, *freq.shape[-2:]), status.ravel()
     if not is_traced(status) and (failed := np.flatnonzero(status)).size:
         which = f" from start {failed[0]}" if batch else ""
         raise ConvergenceError(f"The orbit{which} {_CAUSES[_Status(int(status[failed[0]]))]}.")
@@ -83,41 +98,64 @@ def _step(model: Wright, freq: Array) -> Array:
     return model.next_point(freq / freq.sum(0, keepdims=True))
 
 
-@eqx.filter_jit
-def _settle(model: Wright, lanes: Lanes, dtype: Any, budget: Any) -> tuple[Array, Array]:
-    model, noise = model.prepared(dtype), rounding(dtype)
+@compiled
+def _settle(model: Wright, budget: Any, start: State) -> tuple[Array, Array]:
+    """Each start's `(k, n)` limit, and its status."""
+    model, noise = model.prepared(state_dtype(start)), rounding(state_dtype(start))
+    moving = jnp.int32(_Status.MOVING)
 
     def at_rest(before: Scaled, after: Scaled) -> Array:
         """Each allele has stopped, or else is all but gone and still falls."""
         change = after.mantissa_at(before.exponent) - before.mantissa
         gone = (before.value() < noise**2) & (change <= 0)
-        return ((abs(change) <= noise * before.mantissa) | gone).all()
+        return ((abs(change) <= noise * before.mantissa) | gone).all((0, 1))
 
-    def stride(state: tuple[Lanes, Array, Array]) -> tuple[Lanes, Array, Array]:
-        first, steps, _ = state
-        last, lane = lax.fori_loop(
-            0, _STRIDE, lambda _, x: (x[1], model.step_lanes(x[1])), (first,) * 2
+    def stride(orbits: _Orbits) -> _Orbits:
+        first = orbits.lanes
+        last, lanes = lax.fori_loop(
+            0, _STRIDE, lambda _, x: (x[1].freq, model.step_lanes(x[1])), (first.freq, first)
         )
-        p = lane.freq.value()
-        stuck = (lane.freq.mantissa_at(first.freq.exponent) == first.freq.mantissa).all()
-        resting = at_rest(last.freq, lane.freq)
-        status = lax.cond(resting, lambda: _judge(model, p[..., 0], lane.leader), lambda: moving)
-        status = jnp.where((status == _Status.REPELLING) & ~stuck, moving, status)
-        swings = abs(p - last.freq.value()).max() > noise**0.25
-        status = jnp.where(swings & at_rest(first.freq, lane.freq), _Status.CYCLE, status)
-        return lane, steps + _STRIDE, jnp.where(jnp.isnan(p).any(), _Status.INVALID, status)
-
-    def follow(lane: Lanes) -> tuple[Array, Array]:
-        start = jax.tree.map(lambda x: x[..., None], lane), jnp.int32(0), moving
-        lane, _, status = lax.while_loop(
-            lambda x: (x[2] == moving) & (x[1] < budget), stride, start
+        p, resting = lanes.freq.value(), at_rest(last, lanes.freq)
+        stuck = (lanes.freq.mantissa_at(first.freq.exponent) == first.freq.mantissa).all((0, 1))
+        cycles = (abs(p - last.value()).max((0, 1)) > noise**0.25) & at_rest(first.freq, lanes.freq)
+        status = jnp.select(
+            [jnp.isnan(p).any((0, 1)), cycles, resting],
+            [_Status.INVALID, _Status.CYCLE, _RESTING],
+            moving,
         )
-        p = lane.freq.value()[..., 0]
-        return jnp.where((p < noise**2) & ~model.mutation.arises[..., 0], 0, p), status
+        after = _Orbits(lanes, orbits.steps + _STRIDE, status.astype(np.int32), stuck)
+        going = is_going(orbits)
+        return jax.tree.map(
+            lambda new, old: jnp.where(jnp.broadcast_to(going, old.shape), new, old), after, orbits
+        )
 
-    moving = jnp.int32(_Status.MOVING)
-    freq, status = lax.map(follow, jax.tree.map(lambda x: jnp.moveaxis(x, -1, 0), lanes))
-    return jnp.moveaxis(freq, 0, -1), status
+    def is_going(orbits: _Orbits) -> Array:
+        return (orbits.status == moving) & (orbits.steps < budget)
+
+    def until_judged(orbits: _Orbits) -> _Orbits:
+        orbits = lax.while_loop(lambda x: is_going(x).any(), stride, orbits)
+        rests = (
+            jnp.moveaxis(orbits.lanes.freq.value(), -1, 0),
+            jnp.moveaxis(orbits.lanes.leader, -1, 0),
+        )
+        status = lax.map(lambda x: _judge(model, *x), rests, batch_size=_at_once(*rests[0].shape))
+        status = jnp.where((status == _Status.REPELLING) & ~orbits.stuck, moving, status)
+        return orbits._replace(status=jnp.where(orbits.status == _RESTING, status, orbits.status))
+
+    def follow(state: State) -> tuple[Array, Array]:
+        zeros = state.generation.ravel()
+        orbits = _Orbits(state.lanes(), zeros, zeros + moving, zeros > 0)
+        orbits = lax.while_loop(lambda x: is_going(x).any(), until_judged, orbits)
+        p = orbits.lanes.freq.value()
+        limits = jnp.where((p < noise**2) & ~model.mutation.arises, 0, p), orbits.status
+        return jax.tree.map(lambda x: unbatch(x, state.generation.shape), limits)
+
+    return by_block(follow, start, start.generation.shape)
+
+
+def _at_once(count: int, k: int, n: int) -> int | None:
+    """How many Jacobians to hold at a time: all, or as few as one. Any rest is compiled again."""
+    return count if count * (k * n) ** 2 <= _JACOBIAN_NUMBERS else None
 
 
 def _judge(model: Wright, freq: Array, leader: Array) -> Array:
@@ -154,4 +192,4 @@ def _implicit(model: Wright, freq: Array, status: Array) -> Array:
     def root(guess: Array) -> Array:
         return lax.custom_root(lambda x: _step(model, x) - x, guess, lambda _, x: x, solve)
 
-    return jax.vmap(root, -1, -1)(freq) * jnp.where(status == 0, 1, jnp.nan)[None, None]
+    return jax.vmap(root, 0, -1)(freq) * jnp.where(status == 0, 1, jnp.nan)[None, None]

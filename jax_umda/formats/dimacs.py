@@ -9,14 +9,13 @@ from ..landscapes.checks import InputError
 from ..landscapes.clauses import Clauses
 from .text import MAX_LOCI, MAX_TERMS, Lines
 
-_COMMENTS = "c", "C", "#"
+_COMMENTS = "cC#"
 _SATLIB_END = re.compile(r"^[ \t]*%\s*0?\s*\Z", re.MULTILINE)
 
 
 def read_cnf(text: str) -> Landscape:
     """The number of clauses that are true."""
-    lines = Lines.of(_SATLIB_END.sub("", text), _COMMENTS)
-    words = lines.texts[0].lower().split()
+    lines, words = _lines_and_header(text)
     words = words[2:] if words[:2] == ["p", "cnf"] else []
     n, count = lines.counts(words, [MAX_LOCI, MAX_TERMS], "p cnf variables clauses")
     body = lines.part(1)
@@ -28,17 +27,17 @@ def read_cnf(text: str) -> Landscape:
 
 def read_wcnf(text: str) -> Landscape:
     """The weight of the clauses that are false. A hard one outweighs all the soft ones together."""
-    lines = Lines.of(_SATLIB_END.sub("", text), _COMMENTS)
-    words = lines.texts[0].lower().split()
+    lines, words = _lines_and_header(text)
     n, count, top, body = 0, 0, np.inf, lines
     if has_header := words[0] == "p":
         usage, limits = "p wcnf variables clauses [top]", [MAX_LOCI, MAX_TERMS, 2**64]
         words = words[2:] if words[1:2] == ["wcnf"] else []
         n, count, top, *_ = *lines.counts(words, limits[: max(2, len(words))], usage), np.inf
         body = lines.part(1)
-    marked = np.array([text[0] in "hH" for text in body.texts], bool)
-    texts = [f"1{text[1:]}" if text[:2].lower() in ("h ", "h\t") else text for text in body.texts]
-    values, rows = body._replace(texts=texts).values()
+    marked = np.isin(body.data[body.begins], list(b"hH")) & (body.data[body.begins + 1] == ord(" "))
+    data = body.data.copy()
+    data[body.begins[marked]] = ord("1")
+    values, rows = body._replace(data=data).values()
     clause, firsts = _clauses(body, _weighted_ends(values))
     if has_header:
         lines.require_count(count, body, rows[firsts], "clauses")
@@ -52,6 +51,11 @@ def read_wcnf(text: str) -> Landscape:
     return _landscape(body, n, values, rows, clause, weights, 0).described(
         minimize=True, notes=notes
     )
+
+
+def _lines_and_header(text: str) -> tuple[Lines, list[str]]:
+    lines = Lines.of(_SATLIB_END.sub("", text) if "%" in text else text, _COMMENTS)
+    return lines, lines.text(0).lower().split()
 
 
 def _weighted_ends(values: np.ndarray) -> np.ndarray:

@@ -11,7 +11,7 @@ from ..landscapes.checks import InputError
 from .sheets import Column, Sheet
 from .text import floats, printable, quoted
 
-_MOST_SITES, _MOST_ALLELES, _MOST_LISTS, _MOST_MUTATIONS = 10**4, 2**12, 2**18, 24
+_MOST_SITES, _MOST_ALLELES, _MOST_MUTATIONS = 10**4, 2**12, 24
 _AND = re.compile(r"\s*[+,;:/]\s*")
 _GUARDED = re.compile(r"""(?:'|="?)(.*?)["']?""")
 """How a spreadsheet is made to keep leading zeros."""
@@ -39,9 +39,9 @@ class Sites(NamedTuple):
 
 def of_strings(sheet: Sheet, column: Column, others: list[Column]) -> Sites:
     """From a column of whole genotypes. Other columns that spell the same sites name them."""
-    if any(text[:1] in "'=" for text in column.texts):
+    if column.may_hold("'="):
         column = column.changed(lambda x: match[1] if (match := _GUARDED.fullmatch(x)) else x)
-    sheet.refuse(column.where(lambda text: not text), column, "fill it in on every row")
+    sheet.refuse(column.equals(""), column, "fill it in on every row")
     if listed := _of_mutation_lists(column):
         return listed
     notes: tuple[str, ...] = ()
@@ -49,7 +49,8 @@ def of_strings(sheet: Sheet, column: Column, others: list[Column]) -> Sites:
     if np.ptp(lengths) and _has_lost_zeros(column.texts):
         column = column.changed(operator.methodcaller("zfill", lengths.max()))
         notes = ("Leading zeros were put back.",)
-    lengths = np.array(list(map(len, column.texts)))[column.codes]
+        lengths = np.full(len(column.texts), lengths.max())
+    lengths = lengths[column.codes]
     usual = int(np.bincount(lengths).argmax())
     sheet.refuse(lengths != usual, column, f"most genotypes have {usual} symbols")
     if usual > _MOST_SITES:
@@ -57,15 +58,15 @@ def of_strings(sheet: Sheet, column: Column, others: list[Column]) -> Sites:
     letters = np.array(column.texts, f"U{usual}").view(np.uint32).reshape(-1, usual)
     sites = []
     for number, site in enumerate(np.ascontiguousarray(letters.T), 1):
-        symbols = np.flatnonzero(np.bincount(site))
-        codes = np.searchsorted(symbols, site).astype(np.int32)[column.codes]
+        symbols = np.flatnonzero(found := np.bincount(site) > 0)
+        codes = (np.cumsum(found, dtype=np.int32) - 1).take(site).take(column.codes)
         sites.append(Column(f"pos{number}", codes, list(map(chr, symbols))))
     return Sites(_named(sites, others), "", notes)
 
 
 def _of_mutation_lists(column: Column) -> Sites | None:
     """From genotypes such as `WT`, `gyrA` and `gyrA+parC`. The loci are in alphabetical order."""
-    if len(column.texts) > _MOST_LISTS or not any(x.lower() in _ANCESTRAL for x in column.texts):
+    if not column.may_hold("+,;:/") or not any(x.lower() in _ANCESTRAL for x in column.texts):
         return None
     lists = [[] if x.lower() in _ANCESTRAL else _AND.split(x) for x in column.texts]
     names = {
@@ -91,7 +92,7 @@ def of_genes(sheet: Sheet, columns: list[Column]) -> Sites:
     columns = [column.changed(symbol) for column in columns]
     for column in columns:
         cause = "fill it in on every row, with wt for the wild type"
-        sheet.refuse(column.where(lambda text: not text), column, cause)
+        sheet.refuse(column.equals(""), column, cause)
     long = any(len(text) > 1 for column in columns for text in column.texts)
     return Sites(columns, "/" if long else "")
 
@@ -123,7 +124,7 @@ def in_one_case(sheet: Sheet, sites: list[Column]) -> list[Column]:
         if not x.isupper() and sum(x.upper() == y.upper() for y in site.texts) > 1
     )
     sheet.refuse(
-        site.where(twin.__eq__),
+        site.equals(twin),
         site,
         f"is it {quoted(twin.upper())} or another allele? Write them apart",
     )

@@ -10,7 +10,7 @@ from ..landscapes.factors import Factors
 from .text import MAX_LOCI, MAX_TERMS, Lines, printable
 
 _BOTH, _APART, _SPINS = np.array([[[0.0, 0], [0, 1]], [[0, 1], [1, 0]], [[1, -1], [-1, 1]]])
-_COMMENTS = "#", "%", "c", "C"
+_COMMENTS = "#%cC"
 
 
 def read_maxcut(text: str) -> Landscape:
@@ -23,11 +23,11 @@ def read_biqmac(text: str) -> Landscape:
 
 def read_orlib(text: str, instance: int | None = None) -> Landscape:
     lines = Lines.of(text, _COMMENTS)
-    (count,) = lines.counts(lines.texts[0].split(), [MAX_TERMS], "the number of instances")
+    (count,) = lines.counts(lines.text(0).split(), [MAX_TERMS], "the number of instances")
     instances, first = [], 1
-    while first < len(lines.texts):
+    while first < lines.size:
         header = lines.part(first, first + 1)
-        terms = header.counts(header.texts[0].split(), [MAX_LOCI, MAX_TERMS], "n terms")[1]
+        terms = header.counts(header.text(0).split(), [MAX_LOCI, MAX_TERMS], "n terms")[1]
         instances.append((first, _one_instance(lines.part(first, first + 1 + terms))))
         first += 1 + terms
     lines.require_count(count, lines, [first for first, _ in instances], "instances")
@@ -37,8 +37,8 @@ def read_orlib(text: str, instance: int | None = None) -> Landscape:
 
 
 def read_qubo(text: str) -> Landscape:
-    lines = Lines.of(text, ("c", "C", "#", "==>"))  # The last is how `head` names a file.
-    words, usage = lines.texts[0].lower().split(), "p qubo 0 n diagonal_terms other_terms"
+    lines = Lines.of(text.replace("==>", "#"), "cC#")  # That is how `head` names a file.
+    words, usage = lines.text(0).lower().split(), "p qubo 0 n diagonal_terms other_terms"
     words = words[3:] if words[:2] == ["p", "qubo"] else []
     n, diagonal, others = lines.counts(words, [MAX_LOCI, MAX_TERMS, MAX_TERMS], usage)
     pairs, weights = _terms(lines, n, diagonal + others, base=0)
@@ -88,7 +88,7 @@ def read_dimod(model: dict[str, Any]) -> Landscape:
 
 
 def _one_instance(lines: Lines) -> tuple[int, np.ndarray, np.ndarray]:
-    n, count = lines.counts(lines.texts[0].split(), [MAX_LOCI, MAX_TERMS], "n terms")
+    n, count = lines.counts(lines.text(0).split(), [MAX_LOCI, MAX_TERMS], "n terms")
     return n, *_terms(lines, n, count, base=1)
 
 
@@ -97,9 +97,9 @@ def _terms(lines: Lines, n: int, count: int, base: int) -> tuple[np.ndarray, np.
     if not n:
         raise lines.fault(0, "there must be at least one variable")
     body = lines.part(1)
-    values, rows = body.values()
-    body.require(np.bincount(rows, minlength=len(body.texts)) == 3, "write `i j weight`")
-    lines.require_count(count, body, range(len(body.texts)), "terms")
+    values, _ = body.values()
+    body.require(body.word_counts == 3, "write `i j weight`")
+    lines.require_count(count, body, range(body.size), "terms")
     pairs, weights = values.reshape(-1, 3)[:, :2] - base, values[2::3]
     known = ((pairs >= 0) & (pairs < n) & (pairs % 1 == 0)).all(1)
     body.require(known, f"variables are numbered from {base} to {n - 1 + base}")

@@ -36,16 +36,20 @@ class Column(NamedTuple):
 
     def changed(self, change: Callable[[str], str]) -> "Column":
         """With each text changed, and without the texts that no row has."""
-        used = np.flatnonzero(np.bincount(self.codes, minlength=len(self.texts))).tolist()
-        texts = list(map(change, map(self.texts.__getitem__, used)))
+        used = np.bincount(self.codes, minlength=len(self.texts)) > 0
+        texts = list(map(change, itertools.compress(self.texts, used.tolist())))
         if texts == self.texts:
             return self
-        new, places = (
-            Column.of(self.name, texts),
-            np.zeros(len(self.texts), int),
-        )
+        new, places = Column.of(self.name, texts), np.zeros(len(self.texts), int)
         places[used] = new.codes
         return new._replace(codes=places[self.codes])
+
+    def equals(self, text: str) -> np.ndarray:
+        return self.codes == (self.texts.index(text) if text in self.texts else -1)
+
+    def may_hold(self, characters: str) -> bool:
+        """A quick way to rule out a slow test of each text."""
+        return any(map("".join(self.texts).__contains__, characters))
 
     def where(self, test: Callable[[str], Any]) -> np.ndarray:
         return np.fromiter(map(bool, map(test, self.texts)), bool, len(self.texts))[self.codes]
@@ -78,9 +82,9 @@ class Sheet:
     ) -> np.ndarray:
         """A column's numbers, with NaN for its gaps."""
         texts = column.texts
-        if "," in "".join(texts):
+        if column.may_hold(","):
             commas = column.where(lambda text: "," in text)
-            if any("." in text for text in texts):
+            if column.may_hold("."):
                 self.refuse(
                     commas, column, "write all numbers with a decimal point, or all with a comma"
                 )
@@ -117,7 +121,7 @@ def read_csv(text: str, is_wanted: Callable[[str], bool]) -> Sheet:
         raise _no_header()
     _, first, _, _, delimiter = max(candidates)
     lines = [line.strip() for line in lines[-first:]] if delimiter == " " else lines[-first:]
-    width = 1 + max(line.count(delimiter) for line in lines)
+    width = 1 + max(map(str.count, lines, itertools.repeat(delimiter)))
     if width > _MOST_COLUMNS:
         raise InputError(f"it has more than {_MOST_COLUMNS:,} columns.")
     options: Any = {"delimiter": delimiter, "skipinitialspace": True}
@@ -225,9 +229,11 @@ def _below_header(cells: list[Any], place: Callable[[int], str]) -> Sheet:
         for x in cells
     ]
     columns = [column for column in columns if column.name or any(column.texts)]
-    filled = [column.where(bool) for column in columns]
-    comment = columns[0].where(lambda text: text.startswith(("#", "```"))) & ~filled[-1]
-    repeated = np.all([x.where(x.name.__eq__) for x in columns], 0)
+    filled = [~column.equals("") for column in columns]
+    comment = ~filled[-1]
+    if comment.any():
+        comment &= columns[0].where(lambda text: text.startswith(("#", "```")))
+    repeated = np.all([x.equals(x.name) for x in columns], 0)
     sheet = Sheet(columns, 1 + np.arange(len(comment)), place)
     sheet = sheet.kept(np.any(filled, 0) & ~comment & ~repeated)
     if not len(sheet.rows):
@@ -236,5 +242,5 @@ def _below_header(cells: list[Any], place: Callable[[int], str]) -> Sheet:
         cause = (
             "the header has no column for it, and a comma cannot both separate and mark decimals"
         )
-        sheet.refuse(column.where(bool), column._replace(name="extra cell"), cause)
+        sheet.refuse(~column.equals(""), column._replace(name="extra cell"), cause)
     return dataclasses.replace(sheet, columns=[x for x in sheet.columns if x.name])

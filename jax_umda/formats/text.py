@@ -1,35 +1,59 @@
 """The words of a benchmark file, each of which knows its line."""
 
+import contextlib
+import re
 import unicodedata
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..landscapes.checks import InputError
 
 MAX_LOCI, MAX_TERMS = 10**6, 10**7
+_SPACE = np.uint8(ord(" "))
+_IS_SPACE = np.array([code < 128 and chr(code).isspace() for code in range(256)])
 
 
 class Lines(NamedTuple):
-    """Lines of words, without the empty ones and the comments."""
+    """The lines of a text that have words and are no comments."""
 
-    texts: list[str]
-    numbers: list[int]
+    data: np.ndarray
+    """The text's bytes, with spaces in place of its comments, tabs and line ends."""
+    begins: np.ndarray
+    ends: np.ndarray
+    word_counts: np.ndarray
+    numbers: np.ndarray
 
     @classmethod
-    def of(cls, text: str, comment: str | tuple[str, ...]) -> "Lines":
-        lines = list(map(str.strip, text.split("\n")))
-        kept = [i for i, line in enumerate(lines, 1) if line and not line.startswith(comment)]
-        if not kept:
+    def of(cls, text: str, comment_marks: str) -> "Lines":
+        text = text if text.isascii() else re.sub(r"[^\S\n]", " ", text)
+        raw = np.frombuffer(f" {text}\n".encode(), np.uint8)
+        data, ends = np.where(_IS_SPACE.take(raw), _SPACE, raw), np.flatnonzero(raw == ord("\n"))
+        words = np.flatnonzero((data[:-1] == _SPACE) & (data[1:] != _SPACE)) + 1
+        before = np.append(0, words.searchsorted(ends))
+        kept = np.flatnonzero(counts := np.diff(before))
+        begins = words[before[kept]]
+        comment = np.isin(data[begins], list(comment_marks.encode()))
+        for begin, end in zip(begins[comment], ends[kept[comment]], strict=True):
+            data[begin:end] = _SPACE
+        if comment.all():
             raise InputError("it is empty, or holds only comments.")
-        return cls([lines[i - 1] for i in kept], kept)
+        kept = kept[~comment]
+        return cls(data, begins[~comment], ends[kept], counts[kept], kept + 1)
+
+    @property
+    def size(self) -> int:
+        return len(self.numbers)
+
+    def text(self, row: int) -> str:
+        return self.data[self.begins[row] : self.ends[row]].tobytes().decode().rstrip()
 
     def part(self, first: int, stop: int | None = None) -> "Lines":
-        return Lines(self.texts[first:stop], self.numbers[first:stop])
+        return Lines(self.data, *(by_line[first:stop] for by_line in self[1:]))
 
     def fault(self, row: int, cause: str) -> InputError:
-        return InputError(f"line {self.numbers[row]}, {quoted(self.texts[row])}: {cause}.")
+        return InputError(f"line {self.numbers[row]}, {quoted(self.text(row))}: {cause}.")
 
     def require(self, holds: np.ndarray, cause: str, rows: np.ndarray | None = None) -> None:
         """Refuse the first line that fails. If `holds` is not by line, `rows` has each one's."""
@@ -46,13 +70,13 @@ class Lines(NamedTuple):
                 raise self.fault(0, f"it promises {word}, and the limit is {limit:,}")
         return list(map(int, words))
 
-    def require_count(self, promised: int, body: "Lines", starts: Sequence[int], what: str) -> None:
+    def require_count(self, promised: int, body: "Lines", starts: Any, what: str) -> None:
         """Compare a header's count with the rows of `body` on which those items start."""
         if len(starts) > promised:
             cause = f"line {self.numbers[0]} promises only {promised:,} {what}"
             raise body.fault(int(starts[promised]), cause)
         if len(starts) < promised:
-            last = (body if body.numbers else self).numbers[-1]
+            last = (body if body.size else self).numbers[-1]
             raise InputError(
                 f"it ends at line {last} after {len(starts):,} of the {promised:,} {what} that "
                 f"line {self.numbers[0]} promises: it is cut off."
@@ -60,9 +84,13 @@ class Lines(NamedTuple):
 
     def values(self) -> tuple[np.ndarray, np.ndarray]:
         """Every word as a number, and the row that it is on."""
-        lengths = [len(text.split()) for text in self.texts]
-        rows, words = np.repeat(np.arange(len(lengths)), lengths), " ".join(self.texts).split()
-        values = floats(words)
+        rows = np.repeat(np.arange(self.size), self.word_counts)
+        if not self.size:
+            return np.zeros(0), rows
+        text = self.data[self.begins[0] : self.ends[-1]].tobytes().decode()
+        with contextlib.suppress(ValueError):  # Whole numbers are read several times as fast.
+            return np.loadtxt([text], np.int64, comments=None, ndmin=1).astype(float), rows
+        values = floats(words := text.split())
         if not (finite := np.isfinite(values)).all():
             self.require(finite, f"{quoted(words[finite.argmin()])} is no finite number", rows)
         return values, rows

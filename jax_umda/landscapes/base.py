@@ -277,6 +277,10 @@ def require_tabulable(alleles: Alleles, subject: str) -> None:
 
 
 def as_genomes(x: Any, alleles: Alleles) -> Array:
+    return jnp.asarray(checked_genomes(x, alleles)).astype(jnp.int32)
+
+
+def checked_genomes(x: Any, alleles: Alleles) -> Numbers:
     """`x` as allele numbers, checked wherever its values are known."""
     genomes = jnp.asarray(x) if is_traced(x) else np.asarray(x)
     if genomes.shape[-1:] != (len(alleles),):
@@ -284,6 +288,7 @@ def as_genomes(x: Any, alleles: Alleles) -> Array:
             f"x has shape {genomes.shape}: give an allele for each of the {len(alleles)} loci."
         )
     if isinstance(genomes, np.ndarray):
-        holds = (genomes >= 0) & (genomes < alleles) & (genomes % 1 == 0)
+        holds = (genomes >= 0) & (genomes < np.array(alleles))
+        holds &= genomes.dtype.kind in "biu" or genomes % 1 == 0
         require(holds, genomes, "x", "use an allele's number, or mean_fitness for frequencies")
-    return jnp.asarray(genomes).astype(jnp.int32)
+    return genomes

@@ -11,6 +11,7 @@ from jax import Array
 from .base import Form, rounding
 from .checks import Numbers, as_count, as_numbers
 from .lanes import ByAllele, column_sums, take
+from .packed import weighted_sums
 
 
 class Clauses(Form):
@@ -67,6 +68,11 @@ class Clauses(Form):
                 false = functools.reduce(jnp.multiply, literals)
             total = total + column_sums(weights[:, None] * false)
         return total
+
+    def packed_scores(self, words: Array) -> Array:
+        literals = jnp.concatenate([~words, words, ~jnp.zeros_like(words[:1])])
+        false = (jnp.bitwise_and.reduce(take(literals, stack.T)) for stack in self.rows)
+        return sum(map(weighted_sums, self.weights, false), self.offset)
 
     def noise(self, mean: Array, effects: ByAllele) -> Array:
         sizes = jnp.zeros(2 * self.n_loci + 1, mean.dtype)

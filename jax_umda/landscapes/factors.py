@@ -1,6 +1,7 @@
 """A landscape that is a sum of small tables."""
 
 import dataclasses
+import functools
 import math
 from collections import defaultdict
 from collections.abc import Sequence
@@ -9,11 +10,12 @@ from typing import Any
 import equinox as eqx
 import jax.numpy as jnp
 import numpy as np
-from jax import Array
+from jax import Array, lax
 
 from .base import Form, Landscape, rounding
 from .checks import InputError, Numbers, as_array, as_count, as_numbers
 from .lanes import Alleles, ByAllele, column_sums, take
+from .packed import weighted_sums
 from .pairwise import Quadratic
 from .table import entries_at, require_alleles, second_differences
 
@@ -142,6 +144,26 @@ class Gathered(Form):
         ]
         return sum(sums[1:], sums[0])
 
+    def packed_scores(self, words: Array) -> Array:
+        """A graph whose every table is a weight or 0, as a cut is, is scored without unpacking."""
+        in_general = functools.partial(super().packed_scores, words)
+        if any(scopes.shape[1] > 2 for scopes in self.scopes):
+            return in_general()
+        cells = [jnp.reshape(stack, (len(stack), -1)).T for stack in self.tables]
+        weights = [x.max(0) + x.min(0) for x in cells]
+        uniform = [
+            ((x == 0) | (x == own[None])).all() for x, own in zip(cells, weights, strict=True)
+        ]
+
+        def by_weights() -> Array:
+            met = (
+                _selected(x != 0, list(take(words, y.T)))
+                for x, y in zip(cells, self.scopes, strict=True)
+            )
+            return functools.reduce(jnp.add, map(weighted_sums, weights, met))
+
+        return lax.cond(jnp.stack(uniform).all(), by_weights, in_general)
+
     def noise(self, mean: Array, effects: ByAllele) -> Array:
         return rounding(mean.dtype) * self.term_size[:, None]
 
@@ -182,6 +204,14 @@ def _expected(tables: Array, loci: list[list[Array]]) -> Array:
     if math.prod(tables.shape[:-2]) > _UNROLL_UP_TO:
         return _expected(mix(*tables), loci[1:])
     return mix(*(_expected(part, loci[1:]) for part in tables))
+
+
+def _selected(cells: Array, loci: list[Array]) -> Array:
+    """For each of a stack of flat tables of flags, the flag that each bit of packed loci picks."""
+    if not loci:
+        return -cells.T.astype(np.uint32)
+    zero, one = (_selected(half, loci[1:]) for half in jnp.split(cells, 2))
+    return zero & ~loci[0] | one & loci[0]
 
 
 def _add_at(shape: tuple[int, ...], index: Any, values: Numbers) -> Numbers:
@@ -232,8 +262,8 @@ def _as_scopes(scopes: Sequence[Any], shape: tuple[int, ...], n: int) -> Scopes:
 def _count_alleles(n: int, scopes: Sequence[Scopes], tables: Sequence[Numbers]) -> Alleles:
     most, fewest = np.full(n, 2), np.full(n, math.inf)
     for scope, stack in zip(scopes, tables, strict=True):
-        np.maximum.at(most, scope.array(), np.array(stack.shape[1:])[None])
-        np.minimum.at(fewest, scope.array(), np.array(stack.shape[1:])[None])
+        for loci, k in zip(scope.array().T, stack.shape[1:], strict=True):
+            most[loci], fewest[loci] = most[loci].clip(min=k), fewest[loci].clip(max=k)
     for locus in np.flatnonzero(fewest < most):
         raise InputError(
             f"Locus {locus} has {fewest[locus]:.0f} alleles in one table and {most[locus]} in "

@@ -5,14 +5,29 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
+from .lanes import matmul
+
 BITS = np.arange(32, dtype=np.uint32)
 
-_FUSED = 16
+_FUSED, _CACHED = 16, 2**11
 
 
 def unpacked(words: Array) -> Array:
     """The alleles, with a column for each individual."""
     return (words[..., None] >> BITS[None, None] & 1).astype(np.int32).reshape(len(words), -1)
+
+
+def weighted_sums(weights: Array, words: Array) -> Array:
+    """`weights @ unpacked(words)`. Equal weights need only a count."""
+
+    def by_product() -> Array:
+        return matmul(jnp.stack([weights] * 2), unpacked(words).astype(weights.dtype))[0]
+
+    return lax.cond(
+        (weights == weights[0]).all(),
+        lambda: weights[0] * count_bits(words),
+        by_product if words.size <= _CACHED else lambda: weighted_bits(weights, words),
+    )
 
 
 def weighted_bits(weights: Array, words: Array) -> Array:
@@ -27,7 +42,7 @@ def weighted_bits(weights: Array, words: Array) -> Array:
 
     def add(total: Array, group: tuple[Array, Array]) -> tuple[Array, None]:
         for weight, word in zip(*group, strict=True):
-            total += jnp.where(word & (1 << BITS)[None, None] != 0, weight, 0)
+            total += weight * (word >> BITS[None, None] & 1).astype(np.int32)
         return total, None
 
     groups = in_groups(jnp.asarray(weights)[:, None]), in_groups(words)

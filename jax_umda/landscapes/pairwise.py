@@ -4,12 +4,12 @@ from typing import Any
 
 import jax.numpy as jnp
 import numpy as np
-from jax import Array, lax
+from jax import Array
 
 from .base import Form, Landscape, Marginals, rounding
 from .checks import InputError, Numbers, as_count, as_numbers
 from .lanes import ByAllele, column_sums, matmul
-from .packed import count_bits, weighted_bits
+from .packed import weighted_sums
 
 _BAND = 64
 
@@ -37,11 +37,7 @@ class Additive(Form):
         return self.offset + column_sums(self.linear[:, None] * freq[1])
 
     def packed_scores(self, words: Array) -> Array:
-        return self.offset + lax.cond(
-            (self.linear == self.linear[0]).all(),
-            lambda: self.linear[0] * count_bits(words),
-            lambda: weighted_bits(self.linear, words),
-        )
+        return self.offset + weighted_sums(self.linear, words)
 
     def noise(self, mean: Array, effects: ByAllele) -> Array:
         return rounding(mean.dtype) * abs(self.linear)[:, None]

@@ -1,22 +1,27 @@
 """Numbers that cannot underflow: a mantissa with an exponent of its own."""
 
+import functools
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax.numpy as jnp
+import numpy as np
 from jax import Array, lax
 
 from .checks import Numbers
 
 _DEEPEST = -(2.0**100)
+_SHORT = 4
 
 
 def power_of_two(exponent: Array) -> Array:
     """Exactly `2**exponent` for whole exponents: zero below the dtype's range, finite above it."""
     info = jnp.finfo(exponent.dtype)
     bias = info.maxexp - 1
-    biased = jnp.clip(exponent + bias, 0, 2 * bias).astype(f"int{info.bits}")
-    return lax.bitcast_convert_type(biased << info.nmant, exponent.dtype)
+    # The sum ends in the exponent's bits. A conversion would not vectorise without AVX-512.
+    padded = jnp.clip(exponent, -bias, bias) + (2.0**info.nmant + bias)
+    bits = lax.bitcast_convert_type(padded, f"int{info.bits}")
+    return lax.bitcast_convert_type(bits << info.nmant, exponent.dtype)
 
 
 def _magnitude_bits(value: Array) -> Array:
@@ -28,6 +33,13 @@ def is_tiny(value: Array, bound: float) -> Array:
     """Whether `0 < |value| < bound`. Arithmetic cannot tell, since it takes denormals for zero."""
     bits = _magnitude_bits(value)
     return (bits > 0) & (bits < _magnitude_bits(jnp.asarray(bound, value.dtype)))
+
+
+def _folded(operation: Any, values: Array, axis: int) -> Array:
+    """A reduction that keeps its axis. Written out, a short one fuses with its neighbours."""
+    if values.shape[axis] > _SHORT:
+        return operation.reduce(values, axis, keepdims=True)
+    return functools.reduce(operation, jnp.split(values, values.shape[axis], axis))
 
 
 class Scaled(NamedTuple):
@@ -63,7 +75,12 @@ class Scaled(NamedTuple):
     def normalised(self) -> "Scaled":
         """The same number with its mantissa in [1, 2), unless it is zero."""
         info = jnp.finfo(self.mantissa.dtype)
-        biased = (_magnitude_bits(self.mantissa) >> info.nmant).astype(info.dtype)
+        bits = _magnitude_bits(self.mantissa)
+        biased = (
+            lax.shift_right_logical(bits, np.array(info.nmant, bits.dtype))
+            .astype(np.int32)
+            .astype(info.dtype)
+        )
         shift = jnp.where(biased > 0, jnp.minimum(biased - (info.maxexp - 1), info.maxexp - 2), 0)
         exponent = jnp.maximum(self.exponent + shift, _DEEPEST)
         return Scaled(self.mantissa * power_of_two(-shift), exponent)
@@ -88,13 +105,13 @@ class Scaled(NamedTuple):
 
     def top_exponent(self, axis: int) -> Array:
         """The largest exponent of a number that is not zero, keeping `axis` with length one."""
-        top = jnp.where(self.mantissa != 0, self.exponent, -jnp.inf).max(axis, keepdims=True)
+        top = _folded(jnp.maximum, jnp.where(self.mantissa != 0, self.exponent, -jnp.inf), axis)
         return jnp.where(top > -jnp.inf, top, 0)
 
     def total(self, axis: int) -> "Scaled":
         """The sum along `axis`, which is kept with length one."""
         top = self.top_exponent(axis)
-        return Scaled(self.mantissa_at(top).sum(axis, keepdims=True), top)
+        return Scaled(_folded(jnp.add, self.mantissa_at(top), axis), top)
 
     def alleles(self) -> list["Scaled"]:
         """The parts along the first axis."""

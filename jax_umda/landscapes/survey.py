@@ -1,5 +1,6 @@
 """Host-level questions about a landscape: its table, its peaks, and whether it is negative."""
 
+import weakref
 from typing import Any
 
 import equinox as eqx
@@ -8,16 +9,19 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from .base import FEW_GENOTYPES, Form, Landscape, require_maximised, rounding
+from .base import FEW_GENOTYPES, LISTABLE, Form, Landscape, require_maximised, rounding
 from .boltzmann import Boltzmann
 from .checks import InputError, is_traced
 from .incomplete import Incomplete
 from .lanes import existing, one_hot
+from .pairwise import Pairwise
 from .table import Table
 
 _SEARCHES = 32
 _SEARCH_MOVES = 128
 
+_passed: weakref.WeakValueDictionary[int, Landscape] = weakref.WeakValueDictionary()
+"""Landscapes found not to be negative. A sweep makes a thousand models of one."""
 _values = eqx.filter_jit(lambda land: land.values())
 
 
@@ -25,8 +29,20 @@ def tabulated(land: Landscape) -> np.ndarray:
     """The fitness of every genotype, in float64."""
     if isinstance(land, Table | Incomplete):
         return np.asarray(land.table)
+    if isinstance(land, Pairwise) and land.n_genotypes <= LISTABLE:
+        return _pairwise_table(*jax.device_get((land.offset, land.linear, land.pairs)))
     with jax.core.eval_context(), jax.enable_x64(True):
         return np.asarray(_values(land))
+
+
+def _pairwise_table(offset: np.ndarray, linear: np.ndarray, pairs: np.ndarray) -> np.ndarray:
+    """A locus at a time, which needs no compilation. `fields` has what each later one would add."""
+    pairs = pairs.astype(float)
+    values, fields = np.full(1, offset, float), (linear + pairs.diagonal())[:, None]
+    for i in reversed(range(len(linear))):
+        values = np.concatenate([values, values + fields[i]])
+        fields = np.hstack([fields[:i], fields[:i] + (pairs[i, :i] + pairs[:i, i])[:, None]])
+    return values.reshape((2,) * len(linear))
 
 
 def peaks(land: Landscape) -> np.ndarray:
@@ -88,14 +104,16 @@ def negative_genotype(land: Landscape) -> tuple[np.ndarray, float] | None:
 
 def require_not_negative(landscape: Landscape, user: str = "proportionate selection") -> None:
     require_maximised(landscape, user)
-    found = None if is_traced(landscape) else negative_genotype(landscape)
-    if found:
+    if id(landscape) in _passed or is_traced(landscape):
+        return
+    if found := negative_genotype(landscape):
         raise InputError(
             f"Genotype {landscape.about.genotypes(found[0])} has the negative fitness "
             f"{found[1]:.6g}, which {user} cannot use: add a constant to every fitness, or wrap "
             "the landscape in Boltzmann. For a file, give a transform: exp, exp2, exp10, shift:C "
             "or boltzmann:BETA."
         )
+    _passed[id(landscape)] = landscape
 
 
 @eqx.filter_jit

@@ -127,7 +127,9 @@ def _plan_by_rank(model: Wright, form: Ranked, mutates: bool) -> BasinPlan:
     proof = None if mutates else RankProof(form)
     fast: tuple[Stepper, ...] = ()
     if isinstance(form, RankedGenotypes) and max(form.alleles) == 2 and form.n_loci > 1:
-        safe = int(np.clip(200 / np.log10(max(growth, 2)), _RANK_STRIDE, 64))
+        # Only the exact stepper can prove a plateau, so where there may be one it takes over soon.
+        longest = 64 if np.any(form.levels.first != form.levels.last) else _HORIZONS[False]
+        safe = int(np.clip(200 / np.log10(max(growth, 2)), _RANK_STRIDE, longest))
         horizon, stride = (_HORIZONS[True], 16) if mutates else (safe, _RANK_STRIDE)
         fast = (Sprint(model, proof, stride, horizon, mutates, may_vanish=not mutates),)
     idle = _idle_loci(model, form.couplings())

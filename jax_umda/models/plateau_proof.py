@@ -45,7 +45,9 @@ class PlateauProof(eqx.Module):
         reach = jnp.minimum(_BEYOND * jnp.where(to_one, q, p), 1) * ~self.idle[:, None]
 
         # The loci of most reach span the vertices. What the others can change is bounded.
-        count = int(np.clip(np.log2(_MOST_NUMBERS / self.form.lane_size), 1, min(len(p), _MOST_LOCI)))
+        count = int(
+            np.clip(np.log2(_MOST_NUMBERS / self.form.lane_size), 1, min(len(p), _MOST_LOCI))
+        )
         spanning = lax.top_k(reach[:, 0], count)[1]
         sides = genotype_at(np.arange(2**count), (2,) * count).T
         away = reach * jnp.zeros((len(p), 2**count)).at[spanning].set(sides)

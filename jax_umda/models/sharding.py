@@ -1,11 +1,15 @@
-"""Following the way in which a batch is spread over devices."""
+"""Cutting a batch: as it is spread over devices, and into blocks that fit a cache."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
 import equinox as eqx
 import jax
+import jax.numpy as jnp
 from jax.sharding import NamedSharding, PartitionSpec
+
+_BLOCK_NUMBERS, _NARROWEST = 2**13, 32
 
 
 def batch_sharding(array: Any, batch_axes: int) -> NamedSharding | None:
@@ -35,3 +39,21 @@ def by_shard(
         out_specs=sharding.spec,
         check_vma=False,
     )(arrays, batched)
+
+
+def by_block(function: Callable[[Any], Any], batched: Any, batch: tuple[int, ...]) -> Any:
+    """`function(batched)`, which a CPU computes for one block of the leading axes at a time."""
+    count, numbers = math.prod(batch), sum(leaf.size for leaf in jax.tree.leaves(batched))
+    width = max(_NARROWEST, _BLOCK_NUMBERS * count // numbers // _NARROWEST * _NARROWEST)
+    if count < 4 * width or jax.default_backend() != "cpu":
+        return function(batched)
+
+    def cut(x: Any) -> Any:
+        rows = x.reshape(count, *(shape := x.shape[len(batch) :]))
+        padded = jnp.pad(rows, [(0, -count % width), *[(0, 0)] * len(shape)], "edge")
+        return padded.reshape(-1, width, *shape)
+
+    def join(x: Any) -> Any:
+        return x.reshape(-1, *x.shape[2:])[:count].reshape(batch + x.shape[2:])
+
+    return jax.tree.map(join, jax.lax.map(function, jax.tree.map(cut, batched)))

@@ -118,13 +118,14 @@ class Marathon(Sprint):
         new, skipped = lax.cond(resting.any(), leap, lambda: (new, jnp.zeros_like(room)))
         return _with_depth(after, new.normalised()), (1 + skipped) * self.stride
 
-
     def prove(self, lanes: Minor, bursts: Array) -> Array | None:
         corners = super().prove(lanes, bursts)
         if corners is None or self.plateau_proof is None:
             return corners
         doubled = (bursts >= _CREEPING) & (bursts & bursts - 1 == 0)
-        return self.plateau_proof(self.freq(lanes), doubled & jnp.isnan(column_sums(corners)), corners)
+        return self.plateau_proof(
+            self.freq(lanes), doubled & jnp.isnan(column_sums(corners)), corners
+        )
 
 
 def _with_depth(lanes: Minor, minor: Scaled) -> Minor:

@@ -70,7 +70,8 @@ class Wright(Model):
 
     @property
     def form(self) -> Form:
-        return self.landscape.prepared()
+        land = self.landscape
+        return land if isinstance(land, Form) else land.prepared()
 
     def init_lanes(self, freq: Scaled, runs: Array | None = None) -> Lanes:
         def response(probe: Array) -> ties.Key:
@@ -91,7 +92,8 @@ class Wright(Model):
         weighted = (
             form.weighted(freq) if isinstance(form, Ranked) else proportionate.weighted(form, freq)
         )
-        selected = weighted.over(weighted.total(0))
+        weighted = lax.optimization_barrier(weighted)  # Fused, it is computed many times over.
+        selected = weighted.over(lax.optimization_barrier(weighted.total(0)))
         exponent = jnp.where(self.mutation.arises, 0, selected.exponent)
         mantissas = selected.mantissa_at(exponent), freq.mantissa_at(exponent)
         mutated = self.mutation(*mantissas, one=power_of_two(-exponent))

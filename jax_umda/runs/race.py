@@ -26,7 +26,7 @@ MAX_GENERATIONS = 2**31 - 1
 _BLOCK_WORK = {"cpu": 2**16, "other": 2**27}
 _CALL_WORK = 2**13
 """The blocks' worth of work in one call: so little that Ctrl-C is soon heard."""
-_QUEUE_ALLELES = 2**18
+_QUEUE_ALLELES, _FEW_LANES = 2**18, 8
 
 
 class Goal(eqx.Module):
@@ -124,8 +124,9 @@ def _pace(model: FiniteModel, runs: int, device: Any) -> tuple[int, int]:
     land, block = model.landscape, _BLOCK_WORK.get(device.platform, _BLOCK_WORK["other"])
     work = 512 * land.n_genotypes if model.draws_counts else (land.n_loci + 16) * model.population
     width = floor_power(block / work)
-    if runs < 2 * width:
-        width = 1 if device.platform == "cpu" else floor_power(runs)
+    if runs < 2 * width:  # A CPU needs a few blocks to share out, and each width is compiled anew.
+        few = _FEW_LANES if runs >= 2 * _FEW_LANES and width > 2 * _FEW_LANES else 1
+        width = few if device.platform == "cpu" else floor_power(runs)
     return width, max(1, _CALL_WORK * block // max(block, work))
 
 

@@ -19,7 +19,7 @@ from ..models.breeding.base import Colony
 from ..models.finite.stream import key_words
 from .race import MAX_GENERATIONS
 from .samples import Position, Samples
-from .workers import Crew, compiled, floor_power
+from .workers import Crew, ceil_power, compiled, floor_power
 
 MAX_KEPT_BYTES = 2**34
 
@@ -130,13 +130,15 @@ class _Pace(NamedTuple):
     def of(cls, model: BreedingModel, chains: int, crew: Crew, with_genomes: bool) -> "_Pace":
         block = _BLOCK_NUMBERS.get(crew.devices[0].platform, _BLOCK_NUMBERS["other"])
         size, entries = model.population, math.prod(model.genome_shape)
-        born = model.children if isinstance(model, EBT) else 2 * size
-        work = size + entries * (born if isinstance(model.breeder, Urn) else size)
-        share = 2 * floor_power(-(-chains // len(crew.devices)) - 0.5) if chains > 1 else 1
-        width = min(share, floor_power(block / (work if born == size * 2 else size + entries)))
-        steps = max(1, _CALL_NUMBERS * block // (width * work + block // 16))
-        drawn = width * entries * (size if with_genomes else 2)
-        return cls(width, steps, max(1, min(4096, _BUFFER_NUMBERS * block // drawn)), with_genomes)
+        children = model.children if isinstance(model, EBT) else 2 * size
+        step_work = size + entries * (children if isinstance(model.breeder, Urn) else size)
+        held = size + entries if isinstance(model, EBT) else step_work  # EBT breeds one at a time.
+        width = min(ceil_power(chains / len(crew.devices)), floor_power(block / held))
+        steps = max(1, _CALL_NUMBERS * block // (width * step_work + block // 16))
+        draw_size = width * entries * (size if with_genomes else 2)
+        return cls(
+            width, steps, int(np.clip(_BUFFER_NUMBERS * block // draw_size, 1, 4096)), with_genomes
+        )
 
 
 def _position(model: BreedingModel, start: Any, chains: int | None) -> Position:

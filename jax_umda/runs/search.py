@@ -1,6 +1,8 @@
 """`ask` and `tell`, for fitness that JAX cannot trace."""
 
 import dataclasses
+import functools
+from collections.abc import Callable
 from typing import Any
 
 import equinox as eqx
@@ -9,7 +11,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from ..landscapes.base import as_genomes
+from ..landscapes.base import checked_genomes
 from ..landscapes.black_box import BlackBox
 from ..landscapes.checks import InputError, as_array, require
 from ..landscapes.lanes import cast, from_lanes, to_lanes
@@ -36,12 +38,12 @@ class Search:
     """
 
     _model: FiniteModel
-    _key: np.ndarray
+    _tell: Callable[..., Any]
+    """It holds the model and the key already flattened, which makes a call many times cheaper."""
     _lane: Lanes
     _best: Best
-    _next: np.ndarray
-    p: np.ndarray
-    """The frequencies that the next genomes are drawn from."""
+    _next: Array
+    _point: Array
 
     @classmethod
     def begin(
@@ -56,11 +58,18 @@ class Search:
         model = model.seeking(minimize)
         freq = to_lanes(one_start(start, alleles), alleles)[..., 0]
         with jax.enable_x64(True):
-            return cls(model, words, *jax.device_get(_begin(model, words, freq)))
+            leaves, tree = jax.tree.flatten(jax.device_put((model, words)))
+            tell = functools.partial(_tell, tree, leaves)
+            return cls(model, tell, *_begin(model, words, freq))
+
+    @property
+    def p(self) -> np.ndarray:
+        """The frequencies that the next genomes are drawn from."""
+        return np.asarray(self._point)
 
     def ask(self) -> np.ndarray:
         """The next generation, with a row for each genome. Asking again gives the same one."""
-        return self._next.astype(int)
+        return np.asarray(self._next).astype(int)
 
     def tell(self, genomes: Any, fitness: Any) -> "Search":
         """The search after a generation. The genomes may be reordered or changed since `ask`."""
@@ -72,21 +81,18 @@ class Search:
             )
         if isinstance(model.selection, Proportionate):
             require(~(fitness < 0), fitness, "fitness", "proportionate selection needs 0 or more")
-        # The order settles ties, so whatever order the caller chose is shuffled away.
-        order = np.random.default_rng([*self._key, self.generations]).permutation(len(fitness))
+        told = checked_genomes(genomes, model.landscape.alleles).astype(np.int16), fitness
         with jax.enable_x64(True):
-            told = as_genomes(np.asarray(genomes)[order], model.landscape.alleles), fitness[order]
-            after = _tell(model, self._key, self._lane, self._best, *told)
-        return Search(model, self._key, *jax.device_get(after))
+            return Search(model, self._tell, *self._tell(self._lane, self._best, *told))
 
     @property
     def best(self) -> np.ndarray:
         """The best genome told so far; all -1 until a fitness is not NaN."""
-        return self._best.genome
+        return np.asarray(self._best.genome)
 
     @property
     def best_fitness(self) -> float:
-        return float(self._model.sign * self._best.score)
+        return float(self._model.sign) * float(self._best.score)
 
     @property
     def generations(self) -> int:
@@ -110,13 +116,17 @@ def _begin(model: FiniteModel, key: Array, freq: Array) -> tuple[Any, ...]:
     return lane, Best.none(freq.shape[1]), *_outlook(model, key, lane)
 
 
-@compiled
+@functools.partial(jax.jit, static_argnums=0)
 def _tell(
-    model: FiniteModel, key: Array, lane: Lanes, best: Best, genomes: Array, fitness: Array
+    tree: Any, leaves: list[Array], lane: Lanes, best: Best, genomes: Array, fitness: Array
 ) -> tuple[Any, ...]:
-    model = cast(model, fitness.dtype)
-    brood = Brood(Listed(genomes.T), model.sign * fitness, jnp.ones(len(fitness), np.int32))
-    tables = model.update(lane.tables, brood, Stream.of(key, lane.run, lane.generation))
+    model, key = cast(jax.tree.unflatten(tree, leaves), fitness.dtype)
+    stream = Stream.of(key, lane.run, lane.generation)
+    # The order settles ties, so whatever order the caller chose is shuffled away.
+    order = jnp.argsort(stream.part(2).words(len(fitness))[0])
+    members = Listed(genomes[order].T.astype(np.int32))
+    brood = Brood(members, model.sign * fitness[order], jnp.ones(len(fitness), np.int32))
+    tables = model.update(lane.tables, brood, stream)
     lane = Lanes(tables, lane.run, lane.generation + 1)
     return lane, best.after(brood, lane.generation), *_outlook(model, key, lane)
 

@@ -14,9 +14,9 @@ from ..landscapes.checks import InputError, as_count, is_traced
 from ..landscapes.lanes import from_lanes
 from ..models.base import Model, State, state_dtype
 from ..models.breeding import BreedingModel
-from ..models.sharding import by_shard
+from ..models.sharding import by_block, by_shard
 from .checkpoints import repeat
-from .workers import compiled
+from .workers import by_core, compiled
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -72,12 +72,17 @@ def simulate(
     size = sum(leaf.size for leaf in jax.tree.leaves(state))
     if not is_traced((model, state, key)):
         require_recordable(steps // every + 1, size)
+
+    def run(state: State, steps: int) -> Run:
+        follow = functools.partial(_simulate, model, key, steps, every, state.sharding)
+        return follow(state) if state.sharding else by_core(follow, state, state.generation.shape)
+
     if progress is None:
-        return _simulate(model, state, key, steps, every, state.sharding)
+        return run(state, steps)
     leg = every * max(1, _LEG_WORK // ((size + _STEP_COST) * every))
     legs = []
     for done in range(0, max(steps, 1), leg):
-        legs.append(_simulate(model, state, key, min(leg, steps - done), every, state.sharding))
+        legs.append(run(state, min(leg, steps - done)))
         state = jax.block_until_ready(legs[-1].state)
         progress(min(done + leg, steps), steps)
     return _joined(legs)
@@ -112,19 +117,15 @@ def require_model(model: Any) -> None:
 
 @functools.partial(compiled, breeds=lambda model, *_: isinstance(model, BreedingModel))
 def _simulate(
-    model: Model, state: State, key: Array | None, steps: int, every: int, sharding: Any
+    model: Model, key: Array | None, steps: int, every: int, sharding: Any, state: State
 ) -> Run:
     return by_shard(sharding, _run, (model, key, steps, every), state)
 
 
 def _run(shared: tuple[Model, Array | None, int, int], state: State) -> Run:
     model, key, steps, every = shared
-    dtype, batch = state_dtype(state), state.generation.shape
-    model, means, about = (
-        model.prepared(dtype),
-        model.means(dtype),
-        getattr(model.landscape, "about", About()),
-    )
+    dtype, about = state_dtype(state), getattr(model.landscape, "about", About())
+    means, model = model.means(dtype), model.prepared(dtype)
 
     def advance(lanes: Any, count: int) -> Any:
         return repeat(lambda now: (model.step_lanes(now, key), None), lanes, count)[0]
@@ -136,17 +137,17 @@ def _run(shared: tuple[Model, Array | None, int, int], state: State) -> Run:
         lanes = advance(lanes, every)
         return lanes, observe(lanes)
 
-    def timeline(first: Array, later: Array) -> Array:
-        records = jnp.concatenate([first[None], later]).swapaxes(0, 1)
-        return records.reshape(batch + records.shape[1:])
+    def follow(state: State) -> Run:
+        def timeline(first: Array, later: Array) -> Array:
+            records = jnp.concatenate([first[None], later]).swapaxes(0, 1)
+            return records.reshape(state.generation.shape + records.shape[1:])
 
-    lanes, records = repeat(record, state.lanes(), steps // every)
-    if steps % every:
-        lanes = advance(lanes, steps % every)
-    p, mean_fitness = jax.tree.map(timeline, observe(state.lanes()), records)
-    generations = state.generation[..., None] + jnp.broadcast_to(
-        jnp.arange(0, steps + 1, every, dtype=jnp.int32), mean_fitness.shape
-    )
-    return Run(
-        p, mean_fitness, generations, State.from_lanes(state.generation + steps, lanes), about
-    )
+        lanes, records = repeat(record, state.lanes(), steps // every)
+        if steps % every:
+            lanes = advance(lanes, steps % every)
+        p, mean_fitness = jax.tree.map(timeline, observe(state.lanes()), records)
+        times = jnp.broadcast_to(jnp.arange(0, steps + 1, every, jnp.int32), mean_fitness.shape)
+        last = State.from_lanes(state.generation + steps, lanes)
+        return Run(p, mean_fitness, state.generation[..., None] + times, last, about)
+
+    return by_block(follow, state, state.generation.shape)

@@ -3,6 +3,7 @@
 import concurrent.futures
 import functools
 import itertools
+import math
 import os
 import threading
 from collections.abc import Callable, Sequence
@@ -10,11 +11,12 @@ from typing import Any, TypeVar
 
 import equinox as eqx
 import jax
+import numpy as np
 from jax.extend.core import get_opaque_trace_state
 
 Result = TypeVar("Result")
 
-_MOST_CORES = 8
+_MOST_CORES, _SHARED_FROM = 8, 2**13
 _CPU_OPTIONS = {
     "xla_cpu_prefer_vector_width": 512,
     "xla_disable_hlo_passes": "cse_barrier_expander",  # jax 0.10 drops barriers before it fuses.
@@ -64,11 +66,37 @@ def floor_power(value: float) -> int:
     return 1 << max(1, int(value)).bit_length() - 1
 
 
+def ceil_power(value: float) -> int:
+    return 1 << (math.ceil(value) - 1).bit_length()
+
+
 def worker_count(devices: Sequence[Any]) -> int:
     """The threads that keep devices busy. A GPU has two or more, so it need not wait for a copy."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     least = 1 if devices[0].platform == "cpu" else 2
     return len(devices) * max(least, min(cores or 1, _MOST_CORES) // len(devices))
+
+
+def by_core(function: Callable[[Any], Any], batched: Any, batch: tuple[int, ...]) -> Any:
+    """`function(batched)`, with a large batch shared among a CPU's cores where no trace forbids."""
+    count, numbers = math.prod(batch), sum(leaf.size for leaf in jax.tree.leaves(batched))
+    if numbers < _SHARED_FROM or jax.default_backend() != "cpu" or not _outside_traces():
+        return function(batched)
+    crew, x64 = Crew(), jax.config.values["jax_enable_x64"]
+    size = -(-count // crew.size)
+    rows = jax.tree.map(
+        lambda x: np.reshape(x, (count, *x.shape[len(batch) :])), jax.device_get(batched)
+    )
+
+    def work(first: int) -> Any:
+        chosen = np.minimum(np.arange(first, first + size), count - 1)
+        with jax.enable_x64(x64):
+            return jax.device_get(function(jax.tree.map(lambda x: x[chosen], rows)))
+
+    def join(*parts: np.ndarray) -> Any:
+        return jax.device_put(np.concatenate(parts)[:count].reshape(batch + parts[0].shape[1:]))
+
+    return jax.tree.map(join, *crew.map(work, range(0, count, size)))
 
 
 class Crew:

@@ -1,5 +1,6 @@
 """The variance of fitness among all genotypes, split by the number of loci that act together."""
 
+import functools
 import itertools
 from collections import defaultdict
 
@@ -33,12 +34,16 @@ def variance_by_order(land: Landscape) -> np.ndarray | None:
 
 def _effects(tables: np.ndarray) -> np.ndarray:
     """Each table in an orthonormal basis whose first vector, along every axis, is constant."""
-    for axis, k in enumerate(tables.shape[1:], 1):
-        basis = np.linalg.qr(np.tri(k).astype(float))[0].T / np.sqrt(k)
-        tables = np.moveaxis(
-            np.tensordot(basis * np.sign(basis[:, -1:]), tables, (1, axis)), 0, axis
-        )
-    return tables
+    shape, tables = tables.shape, np.moveaxis(tables, 0, -1)
+    for k in shape[1:]:  # Each pass turns the first axis, and puts it last.
+        tables = tables.reshape(k, -1).T @ _basis(k)
+    return tables.reshape(shape)
+
+
+@functools.cache
+def _basis(k: int) -> np.ndarray:
+    columns = np.linalg.qr(np.tri(k))[0] / np.sqrt(k)
+    return columns * np.sign(columns[-1:])
 
 
 def _of_sum(stacks: list[Stack], n: int) -> np.ndarray:

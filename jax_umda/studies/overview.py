@@ -125,10 +125,10 @@ def _accessible_paths(values: np.ndarray, start: np.ndarray, end: np.ndarray) ->
     counts = np.zeros(len(cube), np.int64 if steps <= 20 else object)  # 21! passes int64.
     counts[0], layer = int(np.isfinite(cube[0])), np.zeros(1, int)
     for _ in range(steps):
-        reached = []
+        reached = np.zeros(len(cube), bool)
         for bit in 1 << np.arange(steps):
             here = layer[(layer & bit == 0) & (cube[layer | bit] > cube[layer])]
             counts[here | bit] += counts[here]
-            reached.append(here | bit)
-        layer = np.unique(np.concatenate(reached))
+            reached[here | bit] = True
+        layer = np.flatnonzero(reached)
     return int(counts[-1])

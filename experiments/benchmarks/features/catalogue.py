@@ -111,7 +111,8 @@ FEATURES = {
         "NumPy",
         "simulate land.npz --population 100 --margins 1/n --steps {size}",
     ),
-    "basins": Feature(pairwise(12), _FEWER, "starts", "Numba", _BASINS),
+    "basins": Feature(pairwise(8), _STARTS, "starts", "Numba", _BASINS),
+    "basins-rugged": Feature(pairwise(12), (100, 1000, 10**4), "starts", "Numba", _BASINS),
     "basins-grid": Feature(
         table(6),
         (32, 256, 810),

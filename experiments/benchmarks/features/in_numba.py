@@ -16,6 +16,10 @@ def numbered(ends):
 
 
 def basins(data, count):
+    return numbered(_pairwise(data, random_starts(count, len(data[1])), np.zeros((2, 1)))[0])
+
+
+def basins_rugged(data, count):
     """In log-odds, until a true peak: here many orbits pass close to other corners."""
     return numbered(peers.log_odds_loop(data, random_starts(count, len(data[1])))[0])
 
@@ -27,8 +31,7 @@ def basins_grid(table, side):
 
 
 def store(data, count):
-    ends, _ = _pairwise(data, random_starts(count, len(data[1])), np.zeros((2, 1)))
-    np.savez_compressed("labels.npz", numbered(ends).astype(np.int32))
+    np.savez_compressed("labels.npz", basins(data, count).astype(np.int32))
 
 
 def share_gradient(data, side):

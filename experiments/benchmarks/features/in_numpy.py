@@ -166,10 +166,9 @@ def wright_fisher(data, draws):
     return records
 
 
-def fixed_points(data, searches, rate=0.01):
+def roots_from(data, starts, rate):
     from scipy.optimize import approx_fprime, root
 
-    starts = random_starts(searches, len(data[1]))
     found = [root(lambda p: step(data, p, rate) - p, start) for start in starts]
     roots = np.unique(
         [x.x.round(7) for x in found if x.success and abs(x.x - 0.5).max() <= 0.5], axis=0
@@ -179,14 +178,20 @@ def fixed_points(data, searches, rate=0.01):
     ]
 
 
+def fixed_points(data, searches):
+    return roots_from(data, random_starts(searches, len(data[1])), 0.01)
+
+
 def sweep(data, count):
-    """Roots and shares at 21 values, without curves between them or bifurcations."""
-    starts, results = random_starts(count, len(data[1])), []
-    for rate in np.linspace(0.001, 0.1, 21):
-        ends = limits(lambda p, rate=rate: step(data, p, rate), starts, 1e-7)
-        results.append(
-            (fixed_points(data, 128, rate), np.unique(ends.round(2), axis=0, return_counts=True))
-        )
+    """Roots are followed through 201 values. At every tenth there is a search, and shares."""
+    starts, roots, results = random_starts(count, len(data[1])), [], []
+    for number, rate in enumerate(np.linspace(0.001, 0.1, 201)):
+        if number % 10 == 0:
+            ends = limits(lambda p, rate=rate: step(data, p, rate), starts, 1e-7)
+            results.append(np.unique(ends.round(2), axis=0, return_counts=True))
+            roots = [*roots, *random_starts(128, len(data[1]))]
+        roots, eigenvalues = roots_from(data, roots, rate)
+        results.append((roots, eigenvalues))
     return results
 
 

@@ -44,6 +44,9 @@ def basins(land, count):
     return _mapped(ju.Wright(land), count)
 
 
+basins_rugged = basins
+
+
 def basins_grid(land, side):
     return ju.basin_map(ju.Wright(land), ju.Grid([0, 1], side, 0.4))
 

@@ -14,11 +14,10 @@ from ...landscapes.checks import InputError
 from ...landscapes.factors import Factors
 from ...landscapes.lanes import take
 from ..mutation import Affine
-from ..proof import first_largest
 from ..selection import Selection
 from .base import FiniteModel, Lanes
 from .network import Network
-from .population import Listed, Population
+from .population import Listed, Population, drawn_alleles, luck_for
 from .stream import Stream
 
 
@@ -68,12 +67,15 @@ class FDA(FiniteModel):
         k, n, _ = tables.shape
 
         def visit(genomes: Array, given: tuple[Array, Array]) -> tuple[Array, None]:
-            locus, waits = given
+            locus, luck = given
             context = self._context(genomes, locus)
-            odds = [take(tables, (a, locus, context)) / waits[a] for a in range(k)]
-            return genomes.at[locus].set(first_largest(odds).astype(np.int32)), None
+            chances = [take(tables, (a, locus, context)) for a in range(k)]
+            return genomes.at[locus].set(drawn_alleles(chances, luck)), None
 
-        given = self.network.order, stream.waits(tables.dtype, n, k, self.population)
+        given = (
+            self.network.order,
+            luck_for(stream, tables.dtype, k, n, self.population).swapaxes(0, 1),
+        )
         return Listed(lax.scan(visit, jnp.zeros((n, self.population), np.int32), given)[0])
 
     def learn(self, tables: Array, members: Population, copies: Array, mutation: Affine) -> Array:

@@ -1,6 +1,7 @@
 """One generation's genomes: listed, or packed with 32 individuals in each word."""
 
 import abc
+from typing import Any
 
 import equinox as eqx
 import jax.numpy as jnp
@@ -8,7 +9,7 @@ import numpy as np
 from jax import Array, lax
 
 from ...landscapes.base import Landscape
-from ...landscapes.lanes import one_hot
+from ...landscapes.lanes import ByAllele, one_hot
 from ...landscapes.packed import BITS, unpacked
 from .bits import bernoulli_words
 from .stream import Stream
@@ -74,12 +75,22 @@ class Packed(Population):
 def independent_loci(stream: Stream, freq: Array, size: int) -> Population:
     """`size` genomes, each of whose loci is drawn from its column of `freq`."""
     k, n = freq.shape
-    if k > 2:
-        odds = freq[..., None] / stream.waits(freq.dtype, k, n, size)
-        return Listed(lax.argmax(odds, 0, np.int32))
+    if k > 2 or size < _PACK_FROM_INDIVIDUALS or n * size < _PACK_FROM_BITS:
+        luck = luck_for(stream, freq.dtype, k, n, size)
+        return Listed(lax.optimization_barrier(drawn_alleles(freq[..., None], luck)))
     rarer, zero_is_rarer = jnp.minimum(*freq), (freq[0] < freq[1])[:, None]
-    if size < _PACK_FROM_INDIVIDUALS or n * size < _PACK_FROM_BITS:
-        hits = stream.uniform(freq.dtype, n, size) < rarer[:, None]
-        return Listed(lax.optimization_barrier((hits ^ zero_is_rarer).astype(np.int32)))
     words = bernoulli_words(stream, rarer, -(-size // 32))
     return Packed(lax.optimization_barrier(jnp.where(zero_is_rarer, ~words, words)), size)
+
+
+def luck_for(stream: Stream, dtype: Any, k: int, *shape: int) -> Array:
+    """What `drawn_alleles` needs: one number for two alleles, or a waiting time for each of more."""
+    return stream.uniform(dtype, 1, *shape) if k == 2 else stream.waits(dtype, k, *shape)
+
+
+def drawn_alleles(chances: ByAllele, luck: Array) -> Array:
+    """Draws in which even the rarest allele has its exact chance."""
+    if len(chances) > 2:
+        return lax.argmax(jnp.stack(tuple(chances)) / luck, 0, np.int32)
+    zero, one = chances
+    return ((luck[0] < jnp.minimum(zero, one)) ^ (zero < one)).astype(np.int32)
