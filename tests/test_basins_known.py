@@ -153,3 +153,28 @@ def test_weak_selection_finishes_by_default():
     basins = ju.basin_map(ju.Wright(land), [[0.5, 0.49, 0.6, 0.59]])
     assert basins.attractors.genotype.tolist() == ["1100"]
     assert basins.steps[0] > 10**6
+
+
+def test_orbits_that_creep_toward_a_plateau_are_proved_to_end_there():
+    # Each rare allele is neutral alone, so equal ones fall only as 1 / t.
+    land = ju.Pairwise([0, 0, 0, 1], -np.triu(np.ones((4, 4)), 1) * [0, 1, 1, 0], offset=4)
+    starts = np.array([[0.2, 0.2 + 1e-9, 0.2 - 1e-9, 0.5], [0.3, 0.3, 0.1, 0.5]])
+    basins = ju.basin_map(ju.Wright(land), starts, max_steps=5000)
+    assert basins.labels.tolist() == [0, 0]
+    assert (basins.attractors[0].genotype, basins.attractors[0].fitness) == ("***1", 5)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_plateaus_of_random_formulas_have_the_fitness_that_orbits_reach(seed, x64):
+    rng = np.random.default_rng(seed)
+    literals = np.argsort(rng.random((36, 8)))[:, :3] + 1
+    literals *= rng.choice([-1, 1], literals.shape)
+    land = ju.landscapes.Clauses.of(8, np.arange(36).repeat(3), literals.ravel(), -np.ones(36), 36)
+    model, starts = ju.Wright(land), rng.random((64, 8))
+    basins = ju.basin_map(model, starts, max_steps=10**5)
+    done = basins.labels >= 0
+    reached = ju.simulate(model, starts, 10**5, every=10**5).mean_fitness[:, -1]
+    assert done.mean() > 0.9
+    np.testing.assert_allclose(
+        basins.attractors.fitness[basins.labels[done]], reached[done], atol=1e-3
+    )

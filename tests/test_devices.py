@@ -145,7 +145,7 @@ def lowered(monkeypatch):
 
 
 def test_starts_screening_compaction_and_runs_lower_for_cuda(lowered):
-    ju.basin_map(ju.Wright(WRIGHT), ju.Grid([0, 1], 8))
+    ju.basin_map(ju.Wright(WRIGHT), ju.Grid([0, 1], 256))
     ju.basin_map(ju.Wright(WRIGHT), ju.Sobol(8))
     ju.optimize(ju.UMDA(WRIGHT), KEY, max_generations=1)
     assert len(lowered) == 8

@@ -135,11 +135,11 @@ def test_a_file_reads_alike_however_it_was_saved(text, tmp_path):
     [
         (CSV.replace("10,40", "41,40"), "line 2 has the count '41'"),
         (CSV.replace("10,40", "10,1.040"), "thousands separator"),
-        (CSV.replace("10,40", "10,1,040"), "line 2 has 6 cells"),
+        (CSV.replace("10,40", "10,1,040"), "line 2 has the extra cell"),
         (CSV.replace("10,40", "0.25,40"), "whole number"),
         (CSV + "2,2,NA,1,2\n", "line 7"),
         (CSV + "2,1,na.,1,2\n", "an earlier line spells it 'NA'"),
-        (CSV.replace("depth", "reads"), "no line names the columns"),
+        (CSV.replace("depth", "reads"), "no column is called depth"),
         (CSV.replace("NA", "é"), "not UTF-8"),
         (CSV.splitlines()[0], "no rows"),
     ],

@@ -7,12 +7,13 @@ import pytest
 from jax.extend.random import threefry_2x32
 from scipy import stats
 
+import jax_umda as ju
 from jax_umda.landscapes.packed import count_bits, unpacked, weighted_bits
 from jax_umda.models.finite.binomial import binomial, multinomial
 from jax_umda.models.finite.bits import bernoulli_words
 from jax_umda.models.finite.population import independent_loci
 from jax_umda.models.finite.stream import Stream, threefry
-from jax_umda.runs.workers import compiled
+from jax_umda.runs.compiling import compiled
 
 from .reference import assert_count
 
@@ -117,3 +118,21 @@ def test_packed_sums_are_those_of_the_unpacked_bits(n, width):
     np.testing.assert_array_equal(jax.jit(unpacked)(words), bits)
     np.testing.assert_array_equal(jax.jit(count_bits)(words), bits.sum(0))
     np.testing.assert_array_equal(jax.jit(weighted_bits)(weights, words), weights @ bits)
+
+
+@pytest.mark.parametrize(
+    "land",
+    [
+        ju.landscapes.lattice_glass(3, 4),
+        ju.Factors(12, [(0, 5), (5, 7), (3,)], [[[0, 0], [0, -2]], [[0, 3], [3, 0]], [0, 7]]),
+        ju.landscapes.nk(12, 1),
+        ju.landscapes.Clauses.of(
+            12, np.array([0, 0, 1, 2, 2]), np.array([1, -4, 12, -2, -3]), np.arange(3.0), 1
+        ),
+    ],
+)
+def test_packed_genomes_score_as_listed_ones(land, x64):
+    words = np.random.default_rng(0).integers(2**32, size=(12, 3), dtype=np.uint32)
+    genomes = (words[..., None] >> np.arange(32) & 1).reshape(12, -1).T
+    packed = jax.jit(lambda land: land.scorer().packed_scores(words))(land)
+    np.testing.assert_allclose(packed, jax.jit(lambda x: land(x))(genomes), 1e-13)

@@ -165,3 +165,13 @@ def test_an_invalid_start_spoils_only_its_own_orbit():
 def test_bad_input_names_its_cause(make, message):
     with pytest.raises(ju.InputError, match=message):
         make()
+
+
+def test_a_large_batch_has_the_runs_of_small_ones():
+    land, starts = ju.landscapes.wright(), np.random.default_rng(0).random((3, 1001, 4))
+    run = ju.simulate(ju.Wright(land), starts, 7, every=3)
+    few = ju.simulate(ju.Wright(land), starts[:, -1], 7, every=3)
+    np.testing.assert_allclose(run.p[:, -1], few.p, 1e-4)
+    assert run.state.generation.shape == (3, 1001)
+    with pytest.raises(ju.InputError, match="p0 is empty"):
+        ju.simulate(ju.Wright(land), starts[:0], 1)

@@ -14,10 +14,10 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from ..landscapes.lanes import ByAllele, column_sums, take, to_lanes
+from ..landscapes.lanes import ByAllele, choose_lanes, column_sums, take, to_lanes
 from ..models.steppers import Exact, Stepper
 from ..models.ties import signature
-from ..runs.workers import compiled
+from ..runs.compiling import compiled
 from .corners import CornerCode
 from .record import FIRST_LIMIT, Record, Rows, Verdict
 from .sizes import Sizes
@@ -117,9 +117,10 @@ def _enter(stepper: Stepper, work: Work, place: Array) -> Any:
 def _refill(stepper: Stepper, work: Work, block: _Block) -> _Block:
     ends = block.taken + jnp.cumsum(block.free, dtype=jnp.int32)
     place = jnp.where(block.free, ends - 1, block.place)
-    lanes, clock, bursts = jax.tree.map(
-        lambda new, old: jnp.where(jnp.broadcast_to(block.free, old.shape), new, old),
-        (_enter(stepper, work, place), 0, 0),
+    fresh: Any = _enter(stepper, work, place), 0, 0
+    lanes, clock, bursts = choose_lanes(
+        block.free,
+        fresh,
         (block.lanes, block.clock, block.bursts),
     )
     return _Block(lanes, clock, bursts, place, block.free, ends[-1])

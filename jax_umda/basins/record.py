@@ -1,7 +1,7 @@
 """What is known of each start of a tile.
 
-A large tile stays on its device, where it is sifted and counted. A small one is left to NumPy, which
-is done before those kernels would have compiled.
+A large tile stays on its device, where it is sifted and counted. A small one is left to NumPy,
+which is done before those kernels would have compiled.
 """
 
 import enum
@@ -14,7 +14,8 @@ import numpy as np
 from jax import Array
 
 from ..landscapes.lanes import Alleles, take
-from ..runs.workers import ceil_power, compiled
+from ..runs.compiling import compiled
+from ..runs.workers import ceil_power
 from .corners import CornerCode
 
 SMALL_TILE = 2**14

@@ -19,7 +19,7 @@ from ..landscapes.scaled import Scaled, is_tiny
 from ..models import ties
 from ..models.plan import BasinPlan
 from ..models.wright import Wright
-from ..runs.workers import compiled
+from ..runs.compiling import compiled
 from .record import SMALL_TILE, Rows
 from .sizes import Sizes
 

@@ -3,7 +3,7 @@
 import math
 from typing import Any, NamedTuple
 
-from ..landscapes.base import Form
+from ..landscapes.form import Form
 from ..models.steppers import Stepper
 from ..runs.workers import Crew, floor_power
 

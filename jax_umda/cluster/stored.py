@@ -14,7 +14,7 @@ from ..basins.starts import Starts
 from ..formats.archive import unpack
 from ..formats.recipes import built
 from ..landscapes.black_box import BlackBox
-from ..landscapes.boltzmann import Boltzmann
+from ..landscapes.boltzmann import exponent_of
 from ..landscapes.checks import InputError
 from ..models.base import Model
 from ..models.plan import BasinPlan
@@ -55,7 +55,7 @@ def load(path: str | os.PathLike) -> StoredMap:
         raise InputError(f"{store.path} lacks its {JOB}: run its job again to write it.") from None
     model, starts = built(job["model"]), built(job["starts"])
     with jax.enable_x64(True):
-        plan = model.basin_plan() if _has_fitness(model.landscape) else None
+        plan = None if isinstance(exponent_of(model.landscape), BlackBox) else model.basin_plan()
     return gathered(store, model, starts, plan)
 
 
@@ -95,7 +95,3 @@ def gathered(
         tiles_done=len(tiles),
         header=store.header,
     )
-
-
-def _has_fitness(land: Any) -> bool:
-    return not isinstance(land.landscape if isinstance(land, Boltzmann) else land, BlackBox)

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..landscapes.checks import as_count, require_concrete
 from ..landscapes.lanes import from_lanes
-from ..models.plan import on_host, survey_of
+from ..models.host import on_host, survey_of
 from ..models.wright import Wright, require_wright
 from . import seeds
 from .chart import push

@@ -13,13 +13,14 @@ from jax.extend.core import concrete_or_error
 
 from ..landscapes.base import rounding
 from ..landscapes.checks import ConvergenceError, as_count, is_traced
-from ..landscapes.lanes import as_points, batch_shape, float_dtype, from_lanes, matmul
+from ..landscapes.lanes import as_points, batch_shape, choose_lanes, float_dtype, from_lanes, matmul
 from ..landscapes.scaled import Scaled
 from ..models.base import State, state_dtype, unbatch
 from ..models.sharding import by_block
 from ..models.ties import ABSENT
 from ..models.wright import Lanes, Wright, require_wright
-from ..runs.workers import by_core, compiled
+from ..runs.compiling import compiled
+from ..runs.workers import by_core
 
 MAX_LOCI = 1024
 
@@ -124,10 +125,7 @@ def _settle(model: Wright, budget: Any, start: State) -> tuple[Array, Array]:
             moving,
         )
         after = _Orbits(lanes, orbits.steps + _STRIDE, status.astype(np.int32), stuck)
-        going = is_going(orbits)
-        return jax.tree.map(
-            lambda new, old: jnp.where(jnp.broadcast_to(going, old.shape), new, old), after, orbits
-        )
+        return choose_lanes(is_going(orbits), after, orbits)
 
     def is_going(orbits: _Orbits) -> Array:
         return (orbits.status == moving) & (orbits.steps < budget)

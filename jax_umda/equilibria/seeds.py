@@ -4,7 +4,7 @@ import itertools
 
 import numpy as np
 
-from ..landscapes.base import genotype_at, rounding
+from ..landscapes.base import all_genotypes, rounding
 from ..landscapes.lanes import existing, one_hot
 from ..landscapes.survey import tabulated
 from ..models.selection import Proportionate
@@ -24,7 +24,7 @@ def scattered(model: Wright, count: int, seed: int) -> np.ndarray:
     weights[lost & (weights < weights.max(1, keepdims=True))] = 0
     freq = weights / weights.sum(1, keepdims=True)
     if model.landscape.n_genotypes <= count:
-        genomes = genotype_at(np.arange(model.landscape.n_genotypes), alleles)
+        genomes = all_genotypes(alleles)
         freq = np.concatenate([freq, np.moveaxis(one_hot(genomes.T, max(alleles)), -1, 0)])
     late = freq[: count // 8 + 1]
     stepped = np.concatenate([push(model, freq, freq, 1)[0], push(model, late, late, 256)[0]])
@@ -41,7 +41,7 @@ def solved(model: Wright) -> np.ndarray | None:
     plain = isinstance(model.selection, Proportionate) and not model.mutation.arises.any()
     if not plain or max(land.alleles) > 2 or n > MAX_SOLVED_LOCI:
         return None
-    values, corners = tabulated(land).ravel(), genotype_at(np.arange(2**n), land.alleles)
+    values, corners = tabulated(land).ravel(), all_genotypes(land.alleles)
     if not np.isfinite(values).all():
         return None
     single = 2 ** np.arange(n)[::-1]

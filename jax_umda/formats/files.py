@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ..landscapes.checks import InputError
+from .text import printable
 
 
 @contextlib.contextmanager
@@ -17,6 +18,26 @@ def replacing(path: str | os.PathLike) -> Iterator[Path]:
     with tempfile.TemporaryDirectory(dir=target.parent) as folder:
         yield (draft := Path(folder, target.name))
         draft.replace(target)
+
+
+@contextlib.contextmanager
+def reading(name: Any) -> Iterator[None]:
+    """Put a file's name before whatever is wrong with it."""
+    try:
+        yield
+        return
+    except UnicodeDecodeError:
+        cause = "it is not UTF-8 text: save it as CSV UTF-8."
+    except OSError as error:
+        cause = f"{error.strerror}."
+    except InputError as error:
+        cause = str(error).removeprefix(f"{name} ")
+    raise InputError(f"{printable(str(name))}: {cause}") from None
+
+
+def require_size(path: Path, most: int) -> None:
+    if path.stat().st_size > most:
+        raise InputError(f"it has more than the {most:,} bytes that such a file may have.")
 
 
 def require_version(path: Any, header: Mapping[Any, Any], name: str, newest: int) -> None:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..landscapes.checks import InputError
-from .sheets import Column, Sheet
+from .columns import Column, Sheet
 from .text import floats, printable, quoted
 
 _MOST_SITES, _MOST_ALLELES, _MOST_MUTATIONS = 10**4, 2**12, 24

@@ -12,9 +12,8 @@ from ..landscapes.checks import InputError
 from ..landscapes.transforms import transformed
 from . import dimacs, quadratic
 from .archive import pack, unpack
-from .files import replacing, require_version
+from .files import reading, replacing, require_size, require_version
 from .recipes import built, recipe_of
-from .text import printable
 
 MAX_BYTES = 2**29
 FORMAT, FORMAT_VERSION = "jax-umda landscape", 1
@@ -67,7 +66,7 @@ def load(
     }
     given = {name: value for name, value in options.items() if value is not None}
     is_file = isinstance(path, str | os.PathLike)
-    try:
+    with reading(path if is_file else type(path).__name__):
         if is_file:
             land = _read(Path(path).expanduser(), format, given, missing is not None)
         elif hasattr(path, "to_serializable"):
@@ -76,13 +75,6 @@ def load(
             raise InputError("it is neither a path nor a binary quadratic model of dimod.")
         land = land if minimize is None else land.described(minimize=bool(minimize))
         return transformed(land, transform, missing)
-    except UnicodeDecodeError:
-        cause = "it is not UTF-8 text: save it as CSV UTF-8."
-    except OSError as error:
-        cause = f"{error.strerror}."
-    except InputError as error:
-        cause = str(error).removeprefix(f"{path} ")
-    raise InputError(f"{printable(str(path)) if is_file else type(path).__name__}: {cause}")
 
 
 def save(land: Landscape, path: str | os.PathLike) -> None:
@@ -101,8 +93,7 @@ def save(land: Landscape, path: str | os.PathLike) -> None:
 def _read(path: Path, format: str | None, options: dict[str, Any], gaps_allowed: bool) -> Landscape:
     if format is not None and (format := format.lower()) not in FORMATS:
         raise InputError(f"the format {format!r} is unknown: choose from {', '.join(FORMATS)}.")
-    if path.stat().st_size > MAX_BYTES:
-        raise InputError(f"it has more than the {MAX_BYTES:,} bytes that a landscape may have.")
+    require_size(path, MAX_BYTES)
     format = format or _format_of(path)
     for name in options.keys() - _OPTIONS.get(format, ()):
         raise InputError(f"the format {format} has no {name} to choose: leave --{name} out.")

@@ -14,8 +14,8 @@ from ..landscapes.checks import InputError
 from ..landscapes.incomplete import Incomplete
 from ..landscapes.table import Table
 from . import genotypes
+from .columns import Column, Sheet, key, listed
 from .genotypes import Sites
-from .sheets import Column, Sheet, key, listed
 from .text import floats, quoted
 
 _GENOTYPE = "genotypes?", "seq(uences?)?|haplotypes?|genomes?"

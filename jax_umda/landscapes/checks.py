@@ -1,6 +1,7 @@
 """Turning what users pass into checked numbers."""
 
 import operator
+from collections.abc import Sequence
 from typing import Any
 
 import jax
@@ -73,6 +74,14 @@ def require(holds: Numbers, array: Numbers, name: str, remedy: str) -> None:
         index = np.unravel_index(np.argmin(holds), np.shape(holds))
         place = f"[{', '.join(map(str, index))}]" if index else ""
         raise InputError(f"{name}{place} is {array[index]}: {remedy}.")
+
+
+def require_loci(loci: Sequence[Any], n: int, name: str) -> None:
+    if len(set(loci)) < len(loci) or not all(locus in range(n) for locus in loci):
+        raise InputError(
+            f"{name} {tuple(loci)} has an unknown or repeated locus: "
+            f"name each once, counting from 0 to {n - 1}."
+        )
 
 
 def nan_unless(holds: Numbers, value: Numbers) -> Numbers:

@@ -8,8 +8,9 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from .base import Form, rounding
+from .base import rounding
 from .checks import Numbers, as_count, as_numbers
+from .form import Form
 from .lanes import ByAllele, column_sums, take
 from .packed import weighted_sums
 

@@ -7,8 +7,9 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from .base import Form, as_genomes, rounding
+from .base import as_genomes, rounding
 from .checks import Numbers, as_count, as_numbers
+from .form import Form
 from .lanes import ByAllele
 from .packed import count_bits
 

@@ -7,7 +7,8 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from .base import Form, Landscape
+from .base import Landscape
+from .form import Form
 from .lanes import Alleles, ByAllele, from_lanes
 from .table import Table
 

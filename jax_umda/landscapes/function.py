@@ -9,7 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from .base import Landscape, as_genomes, genotype_at, rounding
+from .base import Landscape, all_genotypes, as_genomes, rounding
 from .checks import InputError, as_count, require
 from .lanes import in_blocks
 from .order import interaction_order
@@ -48,7 +48,7 @@ def from_function(f: Callable[[Any], Any], n: int) -> Landscape:
     with jax.core.eval_context(), jax.enable_x64(True):
         order, evaluate = _study(f, n)
         if n <= _TABULATE_UP_TO:
-            genomes = genotype_at(np.arange(2**n, dtype=np.int32), (2,) * n).astype(np.int8)
+            genomes = all_genotypes((2,) * n).astype(np.int8)
             values = evaluate(genomes)
             form = _verified_form(evaluate, genomes, values, pairs=True)
             return form or Table(values.reshape((2,) * n))

@@ -105,6 +105,11 @@ def in_blocks(function: Callable[..., Any], width: int, *arrays: np.ndarray) -> 
     return jax.tree.map(lambda *parts: np.concatenate(parts, -1)[..., :count], *blocks)
 
 
+def choose_lanes(chosen: Array, new: Tree, old: Tree) -> Tree:
+    """`new` in the lanes that are chosen, and `old` in the others."""
+    return jax.tree.map(lambda x, y: jnp.where(jnp.broadcast_to(chosen, y.shape), x, y), new, old)
+
+
 def take(array: Array, index: Any) -> Array:
     """Index without the checks that would slow a loop."""
     return jnp.asarray(array).at[index].get(mode="promise_in_bounds", wrap_negative_indices=False)

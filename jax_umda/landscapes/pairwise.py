@@ -6,8 +6,9 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from .base import Form, Landscape, Marginals, rounding
+from .base import Landscape, rounding
 from .checks import InputError, Numbers, as_count, as_numbers
+from .form import Form, Marginals
 from .lanes import ByAllele, column_sums, matmul
 from .packed import weighted_sums
 

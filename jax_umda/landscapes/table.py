@@ -9,8 +9,9 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from .base import Form, as_genomes, genotype_at, require_tabulable
+from .base import all_genotypes, as_genomes, require_tabulable
 from .checks import InputError, Numbers, as_numbers
+from .form import Form
 from .lanes import Alleles, ByAllele, column_sums, matmul, take
 
 _BY_HALVES_FROM = 7
@@ -103,7 +104,7 @@ def joint(loci: list[Array]) -> Array:
 
 
 def half_joints(freq: ByAllele) -> list[Array]:
-    """The frequency of every genotype of the first half of two or more binary loci, and the last."""
+    """The frequency of every genotype of each half of two or more binary loci."""
     n = len(freq[0])
     return [_binary_joint(freq, loci) for loci in np.split(np.arange(n), [n // 2])]
 
@@ -118,7 +119,7 @@ def allele_shares(*weights: Array) -> ByAllele:
 
 def _bits(count: int) -> np.ndarray:
     """The first `count` binary genotypes, with a row for each locus."""
-    return genotype_at(np.arange(count), (2,) * (count.bit_length() - 1)).T == 1
+    return all_genotypes((2,) * (count.bit_length() - 1)).T == 1
 
 
 def _carriers(count: int) -> np.ndarray:

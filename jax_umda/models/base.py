@@ -24,10 +24,10 @@ from ..landscapes.lanes import (
     to_lanes,
 )
 from ..landscapes.scaled import Scaled
+from .mutation import Affine
 from .sharding import batch_sharding, by_shard
 
 if TYPE_CHECKING:
-    from .mutation import MutationRule
     from .plan import BasinPlan
 
 
@@ -85,8 +85,10 @@ class Model(eqx.Module):
     def basin_plan(self, on_gpu: bool = False) -> "BasinPlan":
         """How to find the limits of this model's orbits."""
 
-    def with_mutation(self, rule: "MutationRule", dtype: Any) -> Self:
-        """This prepared model, with another mutation rule."""
+    def with_mutation(self, rule: Any, dtype: Any) -> Self:
+        """This prepared model, with another mutation rule, which is prepared as its own was."""
+        if isinstance(self.mutation, Affine):  # type: ignore[attr-defined]
+            rule = cast(rule.affine(self.landscape.alleles), dtype)
         return eqx.tree_at(lambda model: model.mutation, self, rule)
 
     def means(self, dtype: Any) -> Callable[[Any, Array | None], Array]:

@@ -11,12 +11,12 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from ..landscapes.base import Landscape, genotype_at, require_landscape, rounding
+from ..landscapes.base import Landscape, all_genotypes, require_landscape, rounding
 from ..landscapes.boltzmann import Boltzmann
 from ..landscapes.checks import InputError, Numbers, as_numbers, nan_unless, require_fractions
 from ..landscapes.lanes import Alleles, cast, existing, matmul, one_hot
+from ..landscapes.negative import require_not_negative
 from ..landscapes.scaled import Scaled
-from ..landscapes.survey import require_not_negative
 from . import ties
 from .base import Model, State, unbatch
 from .mutation import BayesPrior, Mutation, as_rule
@@ -79,9 +79,6 @@ class GenotypeDynamics(Model):
             lambda m: (m.fitness, m.mutation), self, parts, is_leaf=lambda x: x is None
         )
         return cast(model, dtype)
-
-    def with_mutation(self, rule: Any, dtype: Any) -> Self:
-        return super().with_mutation(cast(rule.affine(self.landscape.alleles), dtype), dtype)
 
     def init_lanes(self, freq: Scaled, runs: Array | None = None) -> Lanes:
         own = freq.part((self.genotypes.T, np.arange(self.landscape.n_loci)[:, None]))
@@ -165,7 +162,7 @@ class GenotypeDynamics(Model):
 
     @property
     def genotypes(self) -> np.ndarray:
-        return genotype_at(np.arange(self.landscape.n_genotypes), self.landscape.alleles)
+        return all_genotypes(self.landscape.alleles)
 
 
 def pairs_of(alleles: Alleles) -> int:

@@ -3,18 +3,19 @@
 from typing import Any, NamedTuple
 
 import equinox as eqx
-import jax
 import numpy as np
-from jax import Array
 
-from ..landscapes.base import FEW_GENOTYPES, Form, Marginals
-from ..landscapes.boltzmann import Wide, WideTable
+from ..landscapes.base import FEW_GENOTYPES
 from ..landscapes.factors import Factors
-from ..landscapes.lanes import existing, in_blocks
+from ..landscapes.form import Form, Marginals
+from ..landscapes.lanes import existing
+from ..landscapes.negative import require_not_negative, surely_not_negative
 from ..landscapes.pairwise import Additive, Quadratic
 from ..landscapes.scaled import Scaled
-from ..landscapes.survey import require_not_negative, surely_not_negative, tabulated
+from ..landscapes.survey import tabulated
 from ..landscapes.table import Table
+from ..landscapes.wide import Wide, WideTable
+from .host import SURVEY_WIDTH, on_host, survey_of
 from .plateau_proof import PlateauProof
 from .proof import CornerProof, DominanceProof, SlopeProof, VertexProof
 from .rank_proof import RankProof
@@ -30,7 +31,6 @@ _EXACT_TABLE_UP_TO = 2**10
 _HORIZONS = {False: 512, True: 4096}
 """The generations in plain floats, without and with mutation, which prevents underflow."""
 _RANK_STRIDE = 4
-_SURVEY_WIDTH = 64
 
 
 class BasinPlan(NamedTuple):
@@ -73,11 +73,6 @@ class BasinPlan(NamedTuple):
     def survey(self, freq: np.ndarray) -> tuple[np.ndarray, np.ndarray, Marginals]:
         """W, a number in the same order as W, and the marginals, for any number of lanes."""
         return survey_of(self.model.form, freq)
-
-
-def on_host(model: Wright) -> Wright:
-    """The prepared model, in NumPy's float64."""
-    return jax.device_get(_prepare(model))
 
 
 def plan_for(model: Wright, on_gpu: bool) -> BasinPlan:
@@ -195,22 +190,6 @@ def _idle_loci(model: Wright, couplings: np.ndarray | None) -> np.ndarray:
 
 def _has_plateaus(form: Form, idle: np.ndarray) -> bool:
     """Whether some of a few random binary genotypes have an equally fit neighbour."""
-    ones = np.random.default_rng(0).integers(2, size=(form.n_loci, _SURVEY_WIDTH))
+    ones = np.random.default_rng(0).integers(2, size=(form.n_loci, SURVEY_WIDTH))
     there = survey_of(form, np.stack([1.0 - ones, ones]))[2]
     return bool((abs(there.effects[1] - there.effects[0]) <= there.noise)[~idle].any())
-
-
-def survey_of(form: Form, freq: np.ndarray) -> tuple[np.ndarray, np.ndarray, Marginals]:
-    return in_blocks(lambda block: _survey(form, block), _SURVEY_WIDTH, freq)
-
-
-@eqx.filter_jit
-def _survey(form: Form, freq: Array) -> tuple[Array, Array, Marginals]:
-    marginals = form.marginals(freq)
-    noise = jax.numpy.broadcast_to(marginals.noise, freq.shape[1:])
-    return *form.lane_fitness(freq), marginals._replace(noise=noise)
-
-
-@eqx.filter_jit
-def _prepare(model: Wright) -> Wright:
-    return model.prepared(np.float64)

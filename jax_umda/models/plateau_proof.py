@@ -10,14 +10,15 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from ..landscapes.base import Form, genotype_at
+from ..landscapes.base import all_genotypes
 from ..landscapes.checks import Numbers
+from ..landscapes.form import Form
 from ..landscapes.lanes import matmul
 from ..landscapes.scaled import Scaled
 
 _MOST_LOCI, _MOST_NUMBERS = 10, 2**22
 _BEYOND = 1.01
-"""The box reaches behind the orbit too, so that a saddle beside it is inside, and spoils the test."""
+"""The box reaches behind the orbit too, so that a saddle beside it spoils the test."""
 
 
 class PlateauProof(eqx.Module):
@@ -49,7 +50,7 @@ class PlateauProof(eqx.Module):
             np.clip(np.log2(_MOST_NUMBERS / self.form.lane_size), 1, min(len(p), _MOST_LOCI))
         )
         spanning = lax.top_k(reach[:, 0], count)[1]
-        sides = genotype_at(np.arange(2**count), (2,) * count).T
+        sides = all_genotypes((2,) * count).T
         away = reach * jnp.zeros((len(p), 2**count)).at[spanning].set(sides)
         swing = matmul(self.couplings, reach.at[spanning].set(0))
         there = self.form.marginals(

@@ -13,12 +13,13 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from ..landscapes.base import Form, Marginals, rounding
-from ..landscapes.boltzmann import WideTable
+from ..landscapes.base import rounding
 from ..landscapes.checks import Numbers
+from ..landscapes.form import Form, Marginals
 from ..landscapes.lanes import ByAllele, column_sums, matmul
 from ..landscapes.scaled import Scaled
 from ..landscapes.table import Table
+from ..landscapes.wide import WideTable
 
 _NARROWEST = 1e-6
 """A box is at least this wide, so that differences along its edges stand above rounding."""

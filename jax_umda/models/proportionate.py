@@ -3,10 +3,11 @@
 import jax.numpy as jnp
 from jax import lax
 
-from ..landscapes.base import Form, rounding
-from ..landscapes.boltzmann import Wide
+from ..landscapes.base import rounding
 from ..landscapes.checks import Numbers
+from ..landscapes.form import Form
 from ..landscapes.scaled import Scaled
+from ..landscapes.wide import Wide
 
 
 def weighted(form: Form, freq: Scaled) -> Scaled:

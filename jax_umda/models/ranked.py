@@ -11,14 +11,16 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from ..landscapes.base import LISTABLE, Form, Landscape, Marginals, rounding
-from ..landscapes.boltzmann import Boltzmann, joints, table_marginals
+from ..landscapes.base import LISTABLE, Landscape, rounding
+from ..landscapes.boltzmann import Boltzmann
 from ..landscapes.checks import InputError, is_traced
 from ..landscapes.counting import OnesCount
+from ..landscapes.form import Form, Marginals
 from ..landscapes.lanes import Alleles, ByAllele
 from ..landscapes.pairwise import Additive
 from ..landscapes.scaled import Scaled
 from ..landscapes.table import Table, allele_shares, by_locus, half_joints, joint
+from ..landscapes.wide import joints, table_marginals
 from .levels import Levels
 from .proportionate import with_traces
 from .selection import RankSelection, Tournament

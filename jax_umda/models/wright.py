@@ -8,13 +8,14 @@ import jax.numpy as jnp
 from jax import Array, lax
 
 from ..landscapes import lanes as layout
-from ..landscapes.base import Form, Landscape, require_landscape
+from ..landscapes.base import Landscape, require_landscape
 from ..landscapes.checks import InputError
+from ..landscapes.form import Form
+from ..landscapes.negative import require_not_negative
 from ..landscapes.scaled import Scaled, power_of_two
-from ..landscapes.survey import require_not_negative
 from . import proportionate, ties
 from .base import Model
-from .mutation import MutationRule, as_rule
+from .mutation import as_rule
 from .ranked import Ranked, RankedCounts, RankedGenotypes, ranks_by_ones
 from .selection import Proportionate, RankSelection, Selection, require_selection
 
@@ -63,10 +64,6 @@ class Wright(Model):
             form = kind(form, self.selection, kind.levels_of(self.landscape))
         parts = form.like(self.landscape), self.mutation.affine(self.landscape.alleles)
         return layout.cast(eqx.tree_at(lambda m: (m.landscape, m.mutation), self, parts), dtype)
-
-    def with_mutation(self, rule: MutationRule, dtype: Any) -> Self:
-        affine: Any = layout.cast(rule.affine(self.landscape.alleles), dtype)
-        return super().with_mutation(affine, dtype)
 
     @property
     def form(self) -> Form:

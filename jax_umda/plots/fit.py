@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from ..studies.fitting import Fit
-from .canvas import new_figure, unbox
+from .canvas import as_text, new_figure, unbox
 from .colours import PALETTE
 
 _MOST_REPLICATES, _MOST_ROWS = 6, 40
@@ -20,7 +20,7 @@ def plot_fit(fit: Fit) -> Figure:
         )
         left.plot(fit.generations, observed, "o", color=colour, ms=3.5, alpha=0.7)
         keys.append(left.plot(fit.generations, predicted, color=colour, lw=1.2)[0])
-    names = [name.replace("$", r"\$") for name in fit.names]
+    names = list(map(as_text, fit.names))
     left.legend(keys, names[: len(keys)], loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
     left.set(xlabel="generation", ylabel="frequency: observed and predicted", ylim=(-0.03, 1.03))
 

@@ -19,7 +19,8 @@ from ..landscapes.checks import InputError, require_concrete
 from ..landscapes.lanes import take
 from ..models.finite.base import Brood, FiniteModel, Lanes
 from ..models.finite.stream import key_words
-from .workers import Crew, compiled, floor_power
+from .compiling import compiled
+from .workers import Crew, floor_power
 
 MAX_GENERATIONS = 2**31 - 1
 

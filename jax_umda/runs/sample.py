@@ -17,9 +17,10 @@ from ..models.base import State
 from ..models.breeding import EBT, BreedingModel, Urn
 from ..models.breeding.base import Colony
 from ..models.finite.stream import key_words
+from .compiling import compiled
 from .race import MAX_GENERATIONS
 from .samples import Position, Samples
-from .workers import Crew, ceil_power, compiled, floor_power
+from .workers import Crew, ceil_power, floor_power
 
 MAX_KEPT_BYTES = 2**34
 

@@ -19,9 +19,9 @@ from ..models.finite.base import MAX_ALLELES_DRAWN, Brood, FiniteModel, Lanes
 from ..models.finite.population import Listed
 from ..models.finite.stream import Stream, key_words
 from ..models.selection import Proportionate
+from .compiling import compiled
 from .optimize import Best, one_start
 from .race import require_finite
-from .workers import compiled
 
 
 @dataclasses.dataclass(frozen=True, eq=False)

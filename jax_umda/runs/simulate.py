@@ -16,7 +16,8 @@ from ..models.base import Model, State, state_dtype
 from ..models.breeding import BreedingModel
 from ..models.sharding import by_block, by_shard
 from .checkpoints import repeat
-from .workers import by_core, compiled
+from .compiling import compiled
+from .workers import by_core
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -1,7 +1,6 @@
 """Running compiled work on every core and device, in threads: XLA releases the interpreter."""
 
 import concurrent.futures
-import functools
 import itertools
 import math
 import os
@@ -9,47 +8,14 @@ import threading
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
-import equinox as eqx
 import jax
 import numpy as np
-from jax.extend.core import get_opaque_trace_state
+
+from .compiling import outside_traces
 
 Result = TypeVar("Result")
 
 _MOST_CORES, _SHARED_FROM = 8, 2**13
-_CPU_OPTIONS = {
-    "xla_cpu_prefer_vector_width": 512,
-    "xla_disable_hlo_passes": "cse_barrier_expander",  # jax 0.10 drops barriers before it fuses.
-}
-_NO_LOOP_KERNELS = {"xla_disable_hlo_passes": "cse_barrier_expander,small-while-loop-hoisting"}
-"""XLA makes one kernel of a small loop, and before jax 0.12 it crashes if that holds a barrier."""
-
-
-def compiled(
-    function: Callable[..., Any], breeds: Callable[..., bool] = lambda *_: False, **options: Any
-) -> Callable[..., Any]:
-    """`filter_jit`, with the CPU's compiler tuned wherever JAX allows it: outside other traces.
-
-    `breeds` says from the arguments if a breeding model is stepped, whose loop can be so small.
-    """
-    jit: Any = functools.partial(eqx.filter_jit, function, **options)
-    plain, tuned = jit(), jit(compiler_options=_CPU_OPTIONS)
-    old = jax.__version_info__ < (0, 12)
-    careful = jit(compiler_options=_CPU_OPTIONS | _NO_LOOP_KERNELS) if old else tuned
-
-    @functools.wraps(function)
-    def call(*arguments: Any, **named: Any) -> Any:
-        if jax.default_backend() != "cpu" or not _outside_traces():
-            return plain(*arguments, **named)
-        return (careful if breeds(*arguments) else tuned)(*arguments, **named)
-
-    return call
-
-
-def _outside_traces() -> bool:
-    current = get_opaque_trace_state()
-    with jax.core.eval_context():
-        return current == get_opaque_trace_state()
 
 
 def devices() -> list[Any]:
@@ -80,7 +46,7 @@ def worker_count(devices: Sequence[Any]) -> int:
 def by_core(function: Callable[[Any], Any], batched: Any, batch: tuple[int, ...]) -> Any:
     """`function(batched)`, with a large batch shared among a CPU's cores where no trace forbids."""
     count, numbers = math.prod(batch), sum(leaf.size for leaf in jax.tree.leaves(batched))
-    if numbers < _SHARED_FROM or jax.default_backend() != "cpu" or not _outside_traces():
+    if numbers < _SHARED_FROM or jax.default_backend() != "cpu" or not outside_traces():
         return function(batched)
     crew, x64 = Crew(), jax.config.values["jax_enable_x64"]
     size = -(-count // crew.size)

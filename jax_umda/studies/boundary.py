@@ -10,7 +10,7 @@ from ..basins.starts import Points
 from ..equilibria.fixed import FixedPoints, described, distinct, roots_near
 from ..landscapes.checks import InputError, as_count
 from ..landscapes.lanes import from_lanes, to_lanes
-from ..models.plan import on_host
+from ..models.host import on_host
 from ..models.wright import Wright, require_wright
 from .edges import bisect, part
 

@@ -3,16 +3,15 @@
 import math
 from typing import Any, NamedTuple
 
-import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
 from ..basins import basin_map
-from ..landscapes.lanes import in_blocks, to_lanes
+from ..landscapes.lanes import choose_lanes, in_blocks, to_lanes
 from ..landscapes.scaled import Scaled
 from ..models.wright import Wright
-from ..runs.workers import compiled
+from ..runs.compiling import compiled
 
 WIDTH = 64
 
@@ -59,10 +58,7 @@ def _part(model: Wright, gap: Array, most: Array, inside: Array, outside: Array)
         first, second = jnp.split(lanes.freq.value(), 2, -1)
         apart = (found.steps < 0) & (abs(first - second).max((0, 1)) > gap)
         now = Parting(jnp.full(WIDTH, steps + 1), first, second)
-        found = jax.tree.map(
-            lambda new, old: jnp.where(jnp.broadcast_to(apart, old.shape), new, old), now, found
-        )
-        return steps + 1, lanes, found
+        return steps + 1, lanes, choose_lanes(apart, now, found)
 
     lanes = model.init_lanes(Scaled.of(jnp.concatenate([inside, outside], -1)))
     start = jnp.int64(0), lanes, Parting(jnp.full(WIDTH, -1, np.int64), inside, outside)

@@ -18,12 +18,12 @@ from ..basins import Attractors, Grid, Label, Sobol, basin_map
 from ..basins.grid import Frame, point_at
 from ..landscapes.base import Landscape
 from ..landscapes.checks import ConvergenceError, InputError, is_traced
-from ..landscapes.lanes import float_dtype, to_lanes
+from ..landscapes.lanes import choose_lanes, float_dtype, to_lanes
 from ..landscapes.pairwise import Additive
 from ..landscapes.scaled import Scaled
 from ..models.wright import Wright, require_wright
 from ..runs.checkpoints import repeat
-from ..runs.workers import compiled
+from ..runs.compiling import compiled
 from .edges import WIDTH, bisect, part
 
 MAX_STARTS = 2**24
@@ -230,8 +230,7 @@ def _pulled_back(
         def advance(state: tuple[Array, Any]) -> tuple[tuple[Array, Any], None]:
             done, lanes = state
             after = jax.lax.cond(done < steps.max(), lambda: model.step_lanes(lanes), lambda: lanes)
-            going = jnp.broadcast_to(done < steps, freq.shape)
-            return (done + 1, jax.tree.map(functools.partial(jnp.where, going), after, lanes)), None
+            return (done + 1, choose_lanes(done < steps, after, lanes)), None
 
         start = jnp.int64(0), model.init_lanes(Scaled.of(freq))
         return (repeat(advance, start, length)[0][1].freq.value() * outward).sum((0, 1))

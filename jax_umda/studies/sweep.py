@@ -14,7 +14,7 @@ from ..equilibria.fixed import MAX_SEARCHES, kinds_of, unstable_count
 from ..equilibria.records import leading_alleles
 from ..landscapes.checks import InputError, as_count, as_numbers, require_concrete
 from ..landscapes.lanes import from_lanes
-from ..models.plan import on_host, survey_of
+from ..models.host import on_host, survey_of
 from ..models.wright import Wright, require_wright
 from .diagram import Diagram, Piece
 

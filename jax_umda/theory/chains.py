@@ -11,7 +11,7 @@ import equinox as eqx
 import jax
 import numpy as np
 
-from ..landscapes.base import genotype_at
+from ..landscapes.base import all_genotypes
 from ..landscapes.checks import InputError
 from ..models.breeding import EBT, BreedingModel
 
@@ -89,11 +89,11 @@ class _Listing:
         alleles, self.model, self.size = model.alleles, model, model.population
         self.count = math.prod(alleles)
         _require_few(self.size * math.log2(self.count), most, "populations")
-        self.genotypes = genotype_at(np.arange(self.count), alleles)
-        self.shape, self.states = (self.count,) * self.size, self.tuples(self.size)
-
-    def tuples(self, length: int) -> np.ndarray:
-        return genotype_at(np.arange(self.count**length), (self.count,) * length)
+        self.genotypes = all_genotypes(alleles)
+        self.shape, self.states = (
+            (self.count,) * self.size,
+            all_genotypes((self.count,) * self.size),
+        )
 
     @functools.cached_property
     def logs(self) -> np.ndarray:

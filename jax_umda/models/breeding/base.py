@@ -15,8 +15,8 @@ from ...landscapes.base import Landscape, as_genomes, require_landscape
 from ...landscapes.boltzmann import Boltzmann
 from ...landscapes.checks import InputError, Numbers, as_count, as_numbers, is_traced
 from ...landscapes.lanes import Alleles, cast, float_dtype, from_lanes, one_hot, take
+from ...landscapes.negative import require_not_negative, surely_not_negative
 from ...landscapes.scaled import Scaled
-from ...landscapes.survey import require_not_negative, surely_not_negative
 from ..base import Model, State
 from ..finite.stream import Stream
 from .breeders import Breeder, Urn

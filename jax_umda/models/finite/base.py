@@ -16,8 +16,8 @@ from ...landscapes.black_box import BlackBox
 from ...landscapes.boltzmann import Boltzmann
 from ...landscapes.checks import InputError, as_count, is_traced
 from ...landscapes.lanes import cast
+from ...landscapes.negative import require_not_negative
 from ...landscapes.scaled import Scaled
-from ...landscapes.survey import require_not_negative
 from ..base import Model
 from ..levels import Levels
 from ..mutation import Affine, BayesPrior, MutationRule, as_rule
@@ -54,7 +54,7 @@ class Brood(NamedTuple):
     counts: Array
 
 
-class Census(NamedTuple):
+class Roster(NamedTuple):
     genotypes: Listed
     scores: Array
     levels: Levels
@@ -68,7 +68,7 @@ class FiniteModel(Model):
     selection: Selection
     mutation: MutationRule
     sign: Any = eqx.field(repr=False)
-    census: Census | None = eqx.field(repr=False)
+    roster: Roster | None = eqx.field(repr=False)
     """In a prepared model that draws counts, what is known of every genotype."""
 
     def __init__(
@@ -85,7 +85,7 @@ class FiniteModel(Model):
         wanted = THUMB_POPULATION * n if population is None else population
         self.population = as_count(wanted, "population", most=MAX_POPULATION)
         self.selection = require_selection(Truncation() if selection is None else selection)
-        self.sign, self.census = np.array(-1.0 if self.landscape.about.minimize else 1.0), None
+        self.sign, self.roster = np.array(-1.0 if self.landscape.about.minimize else 1.0), None
         self._require_possible()
         if mutation is None:
             mutation = BayesPrior(thumb_prior(n, self.selection, self.population))
@@ -158,32 +158,32 @@ class FiniteModel(Model):
         places = jnp.arange(self.landscape.n_genotypes, dtype=np.int32)
         genotypes = Listed(genotype_at(places, self.landscape.alleles).T)
         scores = model.score(genotypes)
-        census = Census(
+        roster = Roster(
             genotypes, scores, Levels.of(jnp.where(jnp.isnan(scores), -jnp.inf, scores))
         )
-        return eqx.tree_at(lambda m: m.census, model, census, is_leaf=lambda x: x is None)
+        return eqx.tree_at(lambda m: m.roster, model, roster, is_leaf=lambda x: x is None)
 
     def score(self, members: Population) -> Array:
         return self.sign * members.scores(self.landscape).astype(self.sign.dtype)
 
     def breed(self, tables: Array, stream: Stream) -> Brood:
-        if self.census is None:
+        if self.roster is None:
             members = self.draw(tables, stream.part(0))
             scores = lax.optimization_barrier(self.score(members))
             return Brood(members, scores, jnp.ones(self.population, np.int32))
-        genotypes, scores, _ = self.census
+        genotypes, scores, _ = self.roster
         chances = self.chances(tables, genotypes.alleles)
         return Brood(genotypes, scores, multinomial(stream.part(0), self.population, chances))
 
     def update(self, tables: Array, brood: Brood, stream: Stream) -> Array:
         """The next distribution: NaN if proportionate selection has met a negative fitness."""
         given = self.selection, stream.part(1), brood.scores, self.in_logs
-        if self.census is None:
+        if self.roster is None:
             copies = choose(*given)
         else:
             chances = self.chances(tables, brood.members.genomes())
             copies = choose_counts(
-                *given, self.census.levels, brood.counts, chances, self.population
+                *given, self.roster.levels, brood.counts, chances, self.population
             )
         counted = copies.sum(dtype=np.int32).astype(tables.dtype)
         mutation = cast(

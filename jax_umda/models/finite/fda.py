@@ -9,7 +9,7 @@ import numpy as np
 from jax import Array, lax
 
 from ...landscapes.base import Landscape
-from ...landscapes.boltzmann import Boltzmann
+from ...landscapes.boltzmann import exponent_of
 from ...landscapes.checks import InputError
 from ...landscapes.factors import Factors
 from ...landscapes.lanes import take
@@ -104,7 +104,7 @@ class FDA(FiniteModel):
 
 
 def _scopes_of(landscape: Landscape) -> list[np.ndarray]:
-    inner = landscape.landscape if isinstance(landscape, Boltzmann) else landscape
+    inner = exponent_of(landscape)
     if not isinstance(inner, Factors):
         raise InputError(
             f"A {type(inner).__name__} landscape has no factors of its own: "

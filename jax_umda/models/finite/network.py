@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...landscapes.checks import InputError
+from ...landscapes.checks import InputError, require_loci
 from ...landscapes.lanes import Alleles
 
 MAX_FACTOR = 2**12
@@ -69,11 +69,7 @@ class Network(NamedTuple):
 def _checked(scopes: Any, alleles: Alleles) -> list[tuple[int, ...]]:
     listed = [tuple(np.ravel(scope).tolist()) for scope in scopes]
     for scope in listed:
-        if len(set(scope)) < len(scope) or not all(i in range(len(alleles)) for i in scope):
-            raise InputError(
-                f"The factor {scope} has an unknown or repeated locus: "
-                f"name each once, counting from 0 to {len(alleles) - 1}."
-            )
+        require_loci(scope, len(alleles), "The factor")
         if math.prod(alleles[int(locus)] for locus in scope) > MAX_FACTOR:
             raise InputError(f"The factor {scope} has over {MAX_FACTOR:,} genotypes: split it.")
     return [tuple(map(int, scope)) for scope in listed]

@@ -84,7 +84,7 @@ def independent_loci(stream: Stream, freq: Array, size: int) -> Population:
 
 
 def luck_for(stream: Stream, dtype: Any, k: int, *shape: int) -> Array:
-    """What `drawn_alleles` needs: one number for two alleles, or a waiting time for each of more."""
+    """For `drawn_alleles`: one number for two alleles, or a waiting time for each of more."""
     return stream.uniform(dtype, 1, *shape) if k == 2 else stream.waits(dtype, k, *shape)
 
 
