@@ -9,14 +9,11 @@ from jax_umda.cli.app import app
 
 
 def invoke(line):
-    settings = ("jax_enable_x64", "jax_compilation_cache_dir")
-    before = {name: jax.config.values[name] for name in settings}
-    jax.config.update("jax_compilation_cache_dir", "")
+    before = jax.config.values["jax_enable_x64"]
     try:
         return CliRunner().invoke(app, line.split(), catch_exceptions=False)
     finally:
-        for name, value in before.items():
-            jax.config.update(name, value)
+        jax.config.update("jax_enable_x64", before)
 
 
 def printed(line):

@@ -23,9 +23,9 @@ def stamps(store, folder="tiles/attractors"):
     return {file: (file.stat().st_ino, file.stat().st_mtime_ns) for file in files}
 
 
-def launch(line, cache, **variables):
+def launch(line, **variables):
     """The command, in a process of its own."""
-    env = os.environ | {"JAX_COMPILATION_CACHE_DIR": str(cache), "JAX_PLATFORMS": "cpu"}
+    env = os.environ | {"JAX_PLATFORMS": "cpu"}
     return subprocess.Popen(
         [sys.executable, "-m", "jax_umda", *line.split()],
         env=env | {name: str(value) for name, value in variables.items()},

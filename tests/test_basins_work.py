@@ -60,7 +60,7 @@ def test_the_step_unrolled_for_a_gpu_is_the_same_step(land, x64):
     @jax.jit
     def burst(stepper):
         lanes, _ = stepper.burst(stepper.enter(np.stack([1 - p, p]), None), None)
-        return lanes.signed, stepper.prove(lanes)
+        return lanes.signed, stepper.prove(lanes, None)
 
     for ours, plain in zip(
         burst(unrolled), burst(dataclasses.replace(unrolled, fused=0)), strict=True

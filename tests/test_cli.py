@@ -71,7 +71,8 @@ def test_optimize_reports_the_best_and_writes_a_row_for_each_run(tmp_path):
     found = record(f"{line} --csv {tmp_path}/runs.csv --plot {tmp_path}/runs.pdf")
     assert (found["best"], found["best_fitness"], found["unfinished"]) == ("0" * 12, 0, 0)
     rows = list(csv.DictReader((tmp_path / "runs.csv").read_text().splitlines()))
-    assert rows == [{name: str(x) for name, x in run.items()} for run in found["runs"]]
+    job = {"landscape": "onemax:12", "n_loci": 12, "seed": 0, "population": 36, "selected": 18}
+    assert rows == [{name: str(x) for name, x in (run | job).items()} for run in found["runs"]]
     assert "Unfinished: 7" in printed(f"{line} --max-generations 1")
 
 
@@ -84,7 +85,7 @@ def test_optimize_runs_the_relatives(algorithm):
 def test_fixed_points_says_whether_its_list_is_complete(tmp_path):
     found = record(f"fixed-points wright --plot {tmp_path}/points.png")
     assert (len(found["fixed_points"]), found["complete"]) == (34, True)
-    text = printed("fixed-points wright --prior 40 --prior-size 1000")
+    text = printed("fixed-points wright --prior 40 --prior-size 1000 --searches 500")
     assert "from a search" in text
     assert "0.864838 0.864838 0.171577 0.171577" in text
 

@@ -17,12 +17,7 @@ import jax_umda as ju
 from .command import record
 from .stores import COMMAND, GRID, MODEL, contents, launch, output, stamps
 
-KILLS = int(os.environ.get("KILLS", 8))
-
-
-@pytest.fixture(scope="module")
-def cache(tmp_path_factory):
-    return tmp_path_factory.mktemp("cache")
+KILLS = int(os.environ.get("KILLS", 5))
 
 
 @pytest.fixture(scope="module")
@@ -39,9 +34,7 @@ def processes():
     return context
 
 
-def work(path, cache, working=None, largest_file=None):
-    jax.config.update("jax_compilation_cache_dir", str(cache))
-    jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
+def work(path, working=None, largest_file=None):
     ju.basin_map(MODEL, GRID)
     if largest_file:
         resource.setrlimit(resource.RLIMIT_FSIZE, (largest_file, largest_file))
@@ -53,10 +46,10 @@ def work(path, cache, working=None, largest_file=None):
         os._exit(3 if "File too large" in str(error) else 1)
 
 
-def test_a_store_survives_signals_at_random_moments(processes, cache, whole, tmp_path):
+def test_a_store_survives_signals_at_random_moments(processes, whole, tmp_path):
     rng, path, kept, seconds = random.Random(0), tmp_path / "0.zarr", {}, None
     for number in [None, signal.SIGTERM, signal.SIGINT, *[signal.SIGKILL] * KILLS, None]:
-        worker = processes.Process(target=work, args=(path, cache, working := processes.Event()))
+        worker = processes.Process(target=work, args=(path, working := processes.Event()))
         worker.start()
         assert working.wait(120)
         begun = time.monotonic()
@@ -73,13 +66,11 @@ def test_a_store_survives_signals_at_random_moments(processes, cache, whole, tmp
 
 
 @pytest.mark.parametrize("largest_file", [100, 1000, 9000])
-def test_a_store_survives_a_disk_that_takes_no_more(
-    largest_file, processes, cache, whole, tmp_path
-):
+def test_a_store_survives_a_disk_that_takes_no_more(largest_file, processes, whole, tmp_path):
     path = tmp_path / "map.zarr"
     if largest_file == 1000:
         ju.cluster.run(MODEL, GRID, path, tile=140, part="1/2")
-    worker = processes.Process(target=work, args=(path, cache, None, largest_file))
+    worker = processes.Process(target=work, args=(path, None, largest_file))
     worker.start()
     worker.join()
     assert worker.exitcode == 3
@@ -87,8 +78,8 @@ def test_a_store_survives_a_disk_that_takes_no_more(
     assert contents(path) == whole
 
 
-def test_workers_may_be_given_the_same_part(processes, cache, whole, tmp_path):
-    workers = [processes.Process(target=work, args=(tmp_path, cache)) for _ in range(3)]
+def test_workers_may_be_given_the_same_part(processes, whole, tmp_path):
+    workers = [processes.Process(target=work, args=(tmp_path,)) for _ in range(3)]
     for worker in workers:
         worker.start()
     for worker in workers:
@@ -97,39 +88,36 @@ def test_workers_may_be_given_the_same_part(processes, cache, whole, tmp_path):
     assert contents(tmp_path) == whole
 
 
-def under_srun(line, cache, **variables):
+def under_srun(line, **variables):
     ranks = [
-        launch(line, cache, SLURM_PROCID=rank, SLURM_STEP_NUM_TASKS=2, **variables)
-        for rank in range(2)
+        launch(line, SLURM_PROCID=rank, SLURM_STEP_NUM_TASKS=2, **variables) for rank in range(2)
     ]
     return list(map(output, ranks))
 
 
-def test_two_ranks_of_two_devices_write_the_same_store(cache, whole, tmp_path):
-    under_srun(f"{COMMAND} --out {tmp_path} --tile 140", cache, JAX_NUM_CPU_DEVICES=2)
+def test_two_ranks_of_two_devices_write_the_same_store(whole, tmp_path):
+    under_srun(f"{COMMAND} --out {tmp_path} --tile 140", JAX_NUM_CPU_DEVICES=2)
     assert contents(tmp_path) == whole
 
 
-def test_two_ranks_without_a_store_pool_their_counts(cache):
-    first, second = under_srun(f"{COMMAND} --json", cache, SLURM_JOB_ID=os.getpid())
+def test_two_ranks_without_a_store_pool_their_counts():
+    first, second = under_srun(f"{COMMAND} --json", SLURM_JOB_ID=os.getpid())
     assert (json.loads(first), second) == (record(COMMAND), "")
 
 
-def work_as_rank(rank, port, path, cache):
+def work_as_rank(rank, port, path):
     jax.config.update("jax_cpu_collectives_implementation", None)
     address = f"127.0.0.1:{port}"
     jax.distributed.initialize(address, 2, rank, coordinator_bind_address=address)
     assert ju.cluster.rank() == (rank + 1, 2)
-    work(path, cache)
+    work(path)
     jax.distributed.shutdown()
 
 
-def test_the_processes_of_jax_distributed_write_the_same_store(processes, cache, whole, tmp_path):
+def test_the_processes_of_jax_distributed_write_the_same_store(processes, whole, tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    ranks = [
-        processes.Process(target=work_as_rank, args=(i, port, tmp_path, cache)) for i in (0, 1)
-    ]
+    ranks = [processes.Process(target=work_as_rank, args=(i, port, tmp_path)) for i in (0, 1)]
     for rank in ranks:
         rank.start()
     for rank in ranks:

@@ -70,7 +70,9 @@ class LinkedMethod:
 
             def burst(*block: Any, stride: int = stride, left: int = len(rows)) -> Any:
                 report(left)
-                return _burst(self.model, Lanes(Scaled(*block[:2]), block[2]), np.array(stride))
+                return jax.device_get(
+                    _burst(self.model, Lanes(Scaled(*block[:2]), block[2]), np.array(stride))
+                )
 
             lanes, verdict = in_blocks(burst, self.width, *lanes.freq, lanes.leader)
             for lane in np.flatnonzero(verdict == _STEADY):

@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import gc
 import inspect
 import os
 from collections.abc import Callable
@@ -89,4 +90,5 @@ for _function in (basins, simulate, optimize, fixed_points, sweep, fit, sample, 
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # Imports and tracing make many objects, and little garbage.
     app(prog_name="jax-umda")

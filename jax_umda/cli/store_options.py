@@ -48,7 +48,7 @@ class StoreOptions:
                 raise ju.InputError(f"--{name} divides a store: give --out.")
         if self.out is not None and self.out.suffix.lower() in _OTHER_FORMATS:
             raise ju.InputError(
-                f"--out {self.out}: a store is a Zarr folder, so end it with .zarr."
+                f"--out {self.out}: that is not a store, which is a Zarr folder: use .zarr."
             )
         if self.part is not None:
             with blame("--part", self.part):

@@ -20,8 +20,8 @@ class Boltzmann(Landscape):
 
     W is exact over an `Additive` landscape of any size, and over any that can be tabulated.
 
-    >>> land = Boltzmann(Additive(np.ones(2000)), beta=np.log(2))
-    >>> round(float(land.log_mean_fitness(np.full(2000, 0.5))))
+    >>> land = Boltzmann(Additive([1.0] * 2000), beta=0.693147)
+    >>> round(float(land.log_mean_fitness([0.5] * 2000)))
     811
     """
 

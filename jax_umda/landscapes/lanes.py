@@ -98,10 +98,13 @@ def in_blocks(function: Callable[..., Any], width: int, *arrays: np.ndarray) -> 
     One width means one compilation, and rounding that does not depend on the batch.
     """
     count = arrays[0].shape[-1]
-    blocks = []
-    for first in range(0, count, width):
-        lanes = np.minimum(np.arange(first, first + width), count - 1)
-        blocks.append(jax.device_get(function(*(array[..., lanes] for array in arrays))))
+
+    def block(array: np.ndarray, first: int) -> np.ndarray:
+        if first + width <= count:
+            return array[..., first : first + width]
+        return array[..., np.minimum(np.arange(first, first + width), count - 1)]
+
+    blocks = [function(*(block(x, first) for x in arrays)) for first in range(0, count, width)]
     return jax.tree.map(lambda *parts: np.concatenate(parts, -1)[..., :count], *blocks)
 
 

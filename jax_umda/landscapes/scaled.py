@@ -2,7 +2,7 @@
 
 import functools
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import jax.numpy as jnp
 import numpy as np
@@ -11,7 +11,8 @@ from jax import Array, lax
 from .checks import Numbers
 
 _DEEPEST = -(2.0**100)
-_SHORT = 4
+_FEW_PARTS, _WORTH_A_BARRIER = 4, 256
+"""A loop over fewer numbers becomes one kernel, in which a barrier crashes jax 0.10."""
 
 
 def power_of_two(exponent: Array) -> Array:
@@ -33,13 +34,6 @@ def is_tiny(value: Array, bound: float) -> Array:
     """Whether `0 < |value| < bound`. Arithmetic cannot tell, since it takes denormals for zero."""
     bits = _magnitude_bits(value)
     return (bits > 0) & (bits < _magnitude_bits(jnp.asarray(bound, value.dtype)))
-
-
-def _folded(operation: Any, values: Array, axis: int) -> Array:
-    """A reduction that keeps its axis. Written out, a short one fuses with its neighbours."""
-    if values.shape[axis] > _SHORT:
-        return operation.reduce(values, axis, keepdims=True)
-    return functools.reduce(operation, jnp.split(values, values.shape[axis], axis))
 
 
 class Scaled(NamedTuple):
@@ -105,13 +99,21 @@ class Scaled(NamedTuple):
 
     def top_exponent(self, axis: int) -> Array:
         """The largest exponent of a number that is not zero, keeping `axis` with length one."""
-        top = _folded(jnp.maximum, jnp.where(self.mantissa != 0, self.exponent, -jnp.inf), axis)
+        top = jnp.where(self.mantissa != 0, self.exponent, -jnp.inf).max(axis, keepdims=True)
         return jnp.where(top > -jnp.inf, top, 0)
 
     def total(self, axis: int) -> "Scaled":
         """The sum along `axis`, which is kept with length one."""
         top = self.top_exponent(axis)
-        return Scaled(_folded(jnp.add, self.mantissa_at(top), axis), top)
+        return Scaled(self.mantissa_at(top).sum(axis, keepdims=True), top)
+
+    def shares(self) -> "Scaled":
+        """Each part along the first axis over their sum. A few are far faster written out."""
+        if len(self.mantissa) > _FEW_PARTS or self.mantissa.size < _WORTH_A_BARRIER:
+            return self.over(self.total(0))
+        parts = lax.optimization_barrier(self)
+        total = functools.reduce(Scaled.__add__, parts.alleles())
+        return parts.over(lax.optimization_barrier(total).part(None))
 
     def alleles(self) -> list["Scaled"]:
         """The parts along the first axis."""

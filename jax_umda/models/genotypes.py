@@ -89,7 +89,9 @@ class GenotypeDynamics(Model):
         start = start.normalised().part((slice(None), None))
 
         def response(probe: Array) -> ties.Key:
-            after = self.next_freq(Scaled.of(probe)).value()
+            after = self._born(self._selected(Scaled.of(probe)).value(), jnp.asarray).reshape(
+                probe.shape
+            )
             return after, rounding(after.dtype) * self.landscape.n_loci * after
 
         absent = (start.mantissa == 0) & ~jnp.any(self.mutation.arises)
@@ -100,18 +102,20 @@ class GenotypeDynamics(Model):
 
     def next_freq(self, freq: Scaled) -> Scaled:
         """One generation, with no regard to ties."""
-        assert self.fitness is not None
-        alleles, weighted = self.landscape.alleles, freq.times(self.fitness)
-        selected = weighted.over(weighted.total(0)).normalised().reshape(*alleles, -1)
+        selected = self._selected(freq)
 
         def in_floats(x: Scaled) -> Scaled:
-            return Scaled.of(self._born(x.value(), lambda number: number))
+            return Scaled.of(self._born(x.value(), jnp.asarray))
 
         # Plain floats will do unless the product of two frequencies could underflow.
         least = jnp.where(selected.mantissa == 0, 0, selected.exponent).min()
         roomy = least > jnp.finfo(least.dtype).minexp // 3
         born = lax.cond(roomy, in_floats, lambda x: self._born(x, Scaled.of).normalised(), selected)
         return born.reshape(*freq.mantissa.shape)
+
+    def _selected(self, freq: Scaled) -> Scaled:
+        assert self.fitness is not None
+        return freq.times(self.fitness).shares().normalised().reshape(*self.landscape.alleles, -1)
 
     def _born(self, parents: Any, number: Any) -> Any:
         """For arrays or `Scaled` alike. Nothing is subtracted, so rare genotypes stay exact."""

@@ -89,8 +89,7 @@ class Wright(Model):
         weighted = (
             form.weighted(freq) if isinstance(form, Ranked) else proportionate.weighted(form, freq)
         )
-        weighted = lax.optimization_barrier(weighted)  # Fused, it is computed many times over.
-        selected = weighted.over(lax.optimization_barrier(weighted.total(0)))
+        selected = weighted.shares()
         exponent = jnp.where(self.mutation.arises, 0, selected.exponent)
         mantissas = selected.mantissa_at(exponent), freq.mantissa_at(exponent)
         mutated = self.mutation(*mantissas, one=power_of_two(-exponent))

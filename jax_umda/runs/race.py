@@ -97,7 +97,7 @@ def race(
     crew, words = Crew(runs, progress), np.asarray(key_words(key))
     width, rounds = _pace(model, -(-runs // len(crew.devices)), crew.devices[0])
     capacity = max(4 * width, floor_power(_QUEUE_ALLELES / max(model.landscape.n_loci, 16)))
-    size = min(capacity, max(width, math.ceil(runs / (4 * crew.size - 3))))
+    size = min(capacity, width * math.ceil(runs / (width * (4 * crew.size - 3))))
 
     def work(first: int) -> None:
         count = left = min(size, runs - first)

@@ -7,7 +7,6 @@ import equinox as eqx
 import jax
 import jax.numpy as jnp
 import numpy as np
-import optax
 from jax import Array, lax
 
 from ..basins.grid import point_at
@@ -28,7 +27,7 @@ MAX_GENERATIONS = 10**5
 
 _HIGHEST = 0.5
 _TRIED = np.append(0, np.geomspace(1e-7, _HIGHEST, 63))
-_PRECISION = 1e-7
+_PRECISION, _SCANS = 1e-7, 4
 _ITERATIONS, _LEVEL = 500, 1e-5
 
 Rule = Callable[[Any], MutationRule]
@@ -89,27 +88,21 @@ def best_rate(
 ) -> Rate:
     """The rate, up to 1/2, that makes the optimum likeliest after `generations` from `start`.
 
-    The best of a range of rates is refined by L-BFGS. With `schedule`, each generation then gets a
-    rate of its own, and the result is a local optimum that is no worse than the constant rate.
+    With `schedule`, L-BFGS then gives each generation a rate of its own. That result is a local
+    optimum, and no worse than the constant rate.
     """
     optima, alleles = _optima(model, optimum, "best_rate"), model.landscape.alleles
     generations = as_count(generations, "generations", most=MAX_GENERATIONS)
     start = one_start(None if start is None else point_at(start, alleles, "start"), alleles)
     loss = _Surprise(model, start, optima, generations, rule)
     with jax.enable_x64(True):
-        tried = np.nan_to_num(_each(loss, _TRIED[:, None]), nan=np.inf, posinf=np.inf)
-        if np.isinf(tried).all():
-            raise ConvergenceError("At no rate can this start yield the optimum: choose another.")
-        # Of rates that do equally well, the lowest is taken.
-        rates, least = _TRIED[[first := np.argmax(tried <= tried.min() + 1e-12)]], tried[first]
-        converged = True
-        for length in (1, generations)[: 1 + schedule]:
-            rates = np.broadcast_to(rates, length)
-            better, value, converged = jax.device_get(_descend(loss, rates))
-            if value < least:
-                rates, least = better, value
+        rate, least = _scanned(loss)
+        if not schedule:
+            return Rate(rate, float(np.exp(-least)))
+        rates = np.full(generations, rate)
+        better, value, converged = jax.device_get(_descend(loss, rates))
     return Rate(
-        np.array(rates) if schedule else float(rates[0]), float(np.exp(-least)), bool(converged)
+        better if value < least else rates, float(np.exp(-np.fmin(value, least))), bool(converged)
     )
 
 
@@ -128,6 +121,19 @@ class _Surprise(eqx.Module):
         return -_log_chance(run.state.values.inner.freq, self.optima)
 
 
+def _scanned(loss: _Surprise) -> tuple[float, float]:
+    """The best constant rate and its loss, by ever finer scans. Of equals, the lowest is taken."""
+    rates = _TRIED
+    for _ in range(_SCANS):
+        losses = np.nan_to_num(_each(loss, rates[:, None]), nan=np.inf, posinf=np.inf)
+        if np.isinf(losses).all():
+            raise ConvergenceError("At no rate can this start yield the optimum: choose another.")
+        rate = rates[best := np.argmax(losses <= losses.min() + 1e-12)]
+        low, high = rates.take([best - 1, best + 1], mode="clip")
+        rates = np.linspace(low, high, len(rates))
+    return float(rate), float(losses[best])
+
+
 @eqx.filter_jit
 def _each(loss: _Surprise, rates: Any) -> Array:
     return lax.map(loss, rates)
@@ -136,6 +142,8 @@ def _each(loss: _Surprise, rates: Any) -> Array:
 @eqx.filter_jit
 def _descend(loss: _Surprise, rates: Any) -> tuple[Array, Array, Array]:
     """Rates are squared sines, so both of their bounds are ordinary minima."""
+
+    import optax  # Slow to import.
 
     def rates_of(angles: Array) -> Array:
         return _HIGHEST * jnp.sin(angles) ** 2
