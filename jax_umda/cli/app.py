@@ -1,5 +1,6 @@
 """The commands, and what they all share."""
 
+import atexit
 import dataclasses
 import functools
 import gc
@@ -91,4 +92,5 @@ for _function in (basins, simulate, optimize, fixed_points, sweep, fit, sample, 
 
 def main() -> None:
     gc.set_threshold(100_000)  # Imports and tracing make many objects, and little garbage.
+    atexit.register(gc.freeze)  # Nor need Python search them before it ends.
     app(prog_name="jax-umda")

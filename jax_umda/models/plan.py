@@ -31,6 +31,11 @@ _EXACT_TABLE_UP_TO = 2**10
 _HORIZONS = {False: 512, True: 4096}
 """The generations in plain floats, without and with mutation, which prevents underflow."""
 _RANK_STRIDE = 4
+_WORK, _RANK_WORK = 3 * 10**7, 10**5
+"""Selection by rank is never weak, so it needs few generations."""
+_CREEP_WORK, _CREEP_TIMES = 10**6, 10**4
+"""On a large landscape's plateaus a few orbits would use any budget, so it is cut to these
+generations, or to so many times what the weakest selection needs."""
 
 
 class BasinPlan(NamedTuple):
@@ -44,6 +49,8 @@ class BasinPlan(NamedTuple):
     mutates: bool
     idle: np.ndarray
     """The loci that nothing ever changes."""
+    default_work: int
+    """The generations that are computed for a start, unless the caller says."""
 
     @property
     def proves_corners(self) -> bool:
@@ -57,11 +64,6 @@ class BasinPlan(NamedTuple):
     def only_corners(self) -> bool:
         """Whether every orbit without a tie ends at a corner, as it does if W can only rise."""
         return self.proves_corners and not self.by_rank
-
-    @property
-    def default_work(self) -> int:
-        """The generations computed for a start. Selection by rank is never weak, so needs few."""
-        return 10**5 if self.by_rank else 3 * 10**7
 
     @property
     def periods(self) -> tuple[int, ...]:
@@ -97,19 +99,23 @@ def plan_for(model: Wright, on_gpu: bool) -> BasinPlan:
         return eqx.tree_at(lambda m: m.landscape, prepared, form), proof
 
     fast: tuple[Stepper, ...] = ()
+    work = _WORK
     if plain is not None and max(plain.alleles) == 2:
         stride, fused = _stride(plain, mutates, on_gpu), _fused(plain) * on_gpu
         hidden = np.array(
             Marathon.hidden / (_range(plain.table) if isinstance(plain, Table) else 1)
         )
         provable = couplings is not None and not mutates and not may_be_negative
-        creeps = provable and _has_plateaus(plain, idle)
-        plateau_proof = PlateauProof(plain, idle, couplings) if creeps else None
+        effects = _corner_effects(plain)[~idle] if provable else np.ones(1)
+        plateau_proof = None if effects.all() else PlateauProof(plain, idle, couplings)
+        if plateau_proof and plain.n_genotypes > _EXACT_TABLE_UP_TO:
+            weakest = effects.min(initial=1, where=effects > 0)
+            work = int(np.clip(_CREEP_TIMES / weakest, _CREEP_WORK, _WORK))
         fast = (
             Sprint(*parts(plain), stride, _HORIZONS[mutates], mutates, fused=fused),
             Marathon(*parts(plain), 64, None, mutates, hidden, plateau_proof, fused=fused),
         )
-    return BasinPlan(prepared, fast, Exact(*parts(exact), 16), mutates, idle)
+    return BasinPlan(prepared, fast, Exact(*parts(exact), 16), mutates, idle, work)
 
 
 def _plan_by_rank(model: Wright, form: Ranked, mutates: bool) -> BasinPlan:
@@ -128,7 +134,7 @@ def _plan_by_rank(model: Wright, form: Ranked, mutates: bool) -> BasinPlan:
         horizon, stride = (_HORIZONS[True], 16) if mutates else (safe, _RANK_STRIDE)
         fast = (Sprint(model, proof, stride, horizon, mutates, may_vanish=not mutates),)
     idle = _idle_loci(model, form.couplings())
-    return BasinPlan(model, fast, Exact(model, proof, 2 * _RANK_STRIDE), mutates, idle)
+    return BasinPlan(model, fast, Exact(model, proof, 2 * _RANK_STRIDE), mutates, idle, _RANK_WORK)
 
 
 def _stride(form: Form, mutates: bool, on_gpu: bool) -> int:
@@ -188,8 +194,9 @@ def _idle_loci(model: Wright, couplings: np.ndarray | None) -> np.ndarray:
     return untouched.all(0) & ~couplings.any(1)
 
 
-def _has_plateaus(form: Form, idle: np.ndarray) -> bool:
-    """Whether some of a few random binary genotypes have an equally fit neighbour."""
+def _corner_effects(form: Form) -> np.ndarray:
+    """By what share each binary locus changes the fitness of a few random genotypes."""
     ones = np.random.default_rng(0).integers(2, size=(form.n_loci, SURVEY_WIDTH))
     there = survey_of(form, np.stack([1.0 - ones, ones]))[2]
-    return bool((abs(there.effects[1] - there.effects[0]) <= there.noise)[~idle].any())
+    change = abs(there.effects[1] - there.effects[0])
+    return np.where(change > there.noise, change / (abs(there.mean).max() or 1), 0)

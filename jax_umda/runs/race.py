@@ -123,7 +123,8 @@ def race(
 def _pace(model: FiniteModel, runs: int, device: Any) -> tuple[int, int]:
     """The runs in a block, of a device that has `runs` in all, and the generations in a call."""
     land, block = model.landscape, _BLOCK_WORK.get(device.platform, _BLOCK_WORK["other"])
-    work = 512 * land.n_genotypes if model.draws_counts else (land.n_loci + 16) * model.population
+    members = max(model.population, 32)  # Fewer cost about as much as one packed word.
+    work = 512 * land.n_genotypes if model.draws_counts else (land.n_loci + 16) * members
     width = floor_power(block / work)
     if runs < 2 * width:  # A CPU needs a few blocks to share out, and each width is compiled anew.
         few = _FEW_LANES if runs >= 2 * _FEW_LANES and width > 2 * _FEW_LANES else 1
