@@ -1,4 +1,5 @@
 import json
+import pickle
 
 import ioh
 import jax
@@ -78,3 +79,11 @@ def test_bad_input_names_its_cause(genomes, fitness, message):
     search = ju.Search.begin(ju.UMDA(4, 4, selection=ju.Proportionate()), KEY)
     with pytest.raises(ju.InputError, match=message):
         search.tell(genomes, fitness)
+
+
+def test_a_pickled_search_goes_on_exactly():
+    def go_on(search):
+        return search.tell(search.ask(), search.ask().sum(1))
+
+    search = go_on(ju.Search.begin(ju.UMDA(12), jax.random.key(0)))
+    np.testing.assert_array_equal(go_on(pickle.loads(pickle.dumps(search))).p, go_on(search).p)

@@ -1,8 +1,6 @@
 """`ask` and `tell`, for fitness that JAX cannot trace."""
 
 import dataclasses
-import functools
-from collections.abc import Callable
 from typing import Any
 
 import equinox as eqx
@@ -38,12 +36,12 @@ class Search:
     """
 
     _model: FiniteModel
-    _tell: Callable[..., Any]
-    """It holds the model and the key already flattened, which makes a call many times cheaper."""
+    _key: np.ndarray
     _lane: Lanes
     _best: Best
-    _next: Array
-    _point: Array
+    _next: np.ndarray
+    p: np.ndarray
+    """The frequencies that the next genomes are drawn from."""
 
     @classmethod
     def begin(
@@ -58,18 +56,11 @@ class Search:
         model = model.seeking(minimize)
         freq = to_lanes(one_start(start, alleles), alleles)[..., 0]
         with jax.enable_x64(True):
-            leaves, tree = jax.tree.flatten(jax.device_put((model, words)))
-            tell = functools.partial(_tell, tree, leaves)
-            return cls(model, tell, *_begin(model, words, freq))
-
-    @property
-    def p(self) -> np.ndarray:
-        """The frequencies that the next genomes are drawn from."""
-        return np.asarray(self._point)
+            return cls(model, words, *jax.device_get(_begin(model, words, freq)))
 
     def ask(self) -> np.ndarray:
         """The next generation, with a row for each genome. Asking again gives the same one."""
-        return np.asarray(self._next).astype(int)
+        return self._next.astype(int)
 
     def tell(self, genomes: Any, fitness: Any) -> "Search":
         """The search after a generation. The genomes may be reordered or changed since `ask`."""
@@ -83,12 +74,13 @@ class Search:
             require(~(fitness < 0), fitness, "fitness", "proportionate selection needs 0 or more")
         told = checked_genomes(genomes, model.landscape.alleles).astype(np.int16), fitness
         with jax.enable_x64(True):
-            return Search(model, self._tell, *self._tell(self._lane, self._best, *told))
+            after = _tell(model, self._key, self._lane, self._best, *told)
+        return Search(model, self._key, *jax.tree.map(np.asarray, after))
 
     @property
     def best(self) -> np.ndarray:
         """The best genome told so far; all -1 until a fitness is not NaN."""
-        return np.asarray(self._best.genome)
+        return self._best.genome
 
     @property
     def best_fitness(self) -> float:
@@ -116,11 +108,11 @@ def _begin(model: FiniteModel, key: Array, freq: Array) -> tuple[Any, ...]:
     return lane, Best.none(freq.shape[1]), *_outlook(model, key, lane)
 
 
-@functools.partial(jax.jit, static_argnums=0)
+@jax.jit  # It is called more cheaply than `compiled`.
 def _tell(
-    tree: Any, leaves: list[Array], lane: Lanes, best: Best, genomes: Array, fitness: Array
+    model: FiniteModel, key: Array, lane: Lanes, best: Best, genomes: Array, fitness: Array
 ) -> tuple[Any, ...]:
-    model, key = cast(jax.tree.unflatten(tree, leaves), fitness.dtype)
+    model = cast(model, fitness.dtype)
     stream = Stream.of(key, lane.run, lane.generation)
     # The order settles ties, so whatever order the caller chose is shuffled away.
     order = jnp.argsort(stream.part(2).words(len(fitness))[0])

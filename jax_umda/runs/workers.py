@@ -46,7 +46,8 @@ def worker_count(devices: Sequence[Any]) -> int:
 def by_core(function: Callable[[Any], Any], batched: Any, batch: tuple[int, ...]) -> Any:
     """`function(batched)`, with a large batch shared among a CPU's cores where no trace forbids."""
     count, numbers = math.prod(batch), sum(leaf.size for leaf in jax.tree.leaves(batched))
-    if numbers < _SHARED_FROM or jax.default_backend() != "cpu" or not outside_traces():
+    large = count > 1 and numbers >= _SHARED_FROM
+    if not (large and jax.default_backend() == "cpu" and outside_traces()):
         return function(batched)
     crew, x64 = Crew(), jax.config.values["jax_enable_x64"]
     size = -(-count // crew.size)

@@ -17,7 +17,7 @@ import numpy as np
 from ..timing import begin
 from .catalogue import FEATURES
 
-COLUMNS = "Feature | Size | Python | Plain | Ratio | Cold | Plain, cold | Command | Cold | Memory"
+COLUMNS = "Feature | Size | Warm | Plain | Ratio | Cold | Plain | Command | Cold | MB"
 
 
 def in_new_process(folder, *arguments):
@@ -39,12 +39,8 @@ def time_command(folder, line):
     return time.time() - began
 
 
-def brief(seconds):
-    return (
-        f"{float(f'{seconds:.2g}'):g} s"
-        if seconds >= 0.1
-        else f"{float(f'{1e3 * seconds:.2g}'):g} ms"
-    )
+def rounded(number):
+    return f"{float(f'{number:.2g}'):,g}"
 
 
 def row(name, size, seed, folder):
@@ -52,24 +48,15 @@ def row(name, size, seed, folder):
     arrays = feature.make(np.random.default_rng(seed), size, folder)
     (folder / "plain.pickle").write_bytes(pickle.dumps(arrays))
     cold, warm, megabytes = time_function(folder, "ours", name, size)
-    plain_cold, plain = time_function(folder, f"in_{feature.plain.lower()}", name, size)[:2]
-    commands = ["", ""]
-    if feature.command:
-        lines = [feature.command.format(size=size, turn=turn) for turn in (1, 2)]
-        commands = [brief(time_command(folder, line)) for line in lines][::-1]
-    cells = (
-        brief(warm),
-        brief(plain),
-        f"{float(f'{plain / warm:.2g}'):g}x",
-        brief(cold),
-        brief(plain_cold),
-    )
+    plain_cold, plain, _ = time_function(folder, f"in_{feature.plain.lower()}", name, size)
+    figures = [*map(rounded, (1e3 * warm, 1e3 * plain, plain / warm, cold, plain_cold)), "", ""]
+    for turn in (1, 2) if feature.command else ():
+        figures[-turn] = rounded(time_command(folder, feature.command.format(size=size, turn=turn)))
+    heading = [f"{name}, {feature.plain}", f"{size:,} {feature.unit}"]
     return [
-        f"{name}, against {feature.plain}",
-        f"{size:,} {feature.unit}",
-        *cells,
-        *commands,
-        f"{megabytes:,.0f} MB",
+        *(heading if size == feature.sizes[0] else ["", f"{size:,}"]),
+        *figures,
+        f"{megabytes:,.0f}",
     ]
 
 

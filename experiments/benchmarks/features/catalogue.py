@@ -207,10 +207,10 @@ FEATURES = {
     ),
     "equilibrium": Feature(pairwise(8), (1, 300, 3000), "starts", "NumPy"),
     "gradient": Feature(pairwise(8), (1, 300, 3000), "starts", "NumPy"),
-    "share-gradient": Feature(pairwise(4), (16, 128, 405), "a side", "Numba"),
+    "share-gradient": Feature(pairwise(4), (16, 64, 202), "a side", "Numba"),
     "best-rate": Feature(pairwise(6), (10, 100, 1000), "steps", "NumPy"),
     "fit": Feature(counts, (1, 6, 60), "replicates", "NumPy", "fit input.csv"),
-    "read-table": Feature(sheet, (2**6, 2**16, 2**19), "rows", "NumPy", "info input.csv"),
+    "read-table": Feature(sheet, (2**6, 2**17, 2**20), "rows", "NumPy", "info input.csv"),
     "read-graph": Feature(
         lambda rng, size, folder: graph(rng, size // 10, size, folder),
         _STARTS,
@@ -225,6 +225,6 @@ FEATURES = {
         "NumPy",
         "info input.cnf",
     ),
-    "describe": Feature(table(), (2**6, 2**16, 2**19), "genotypes", "NumPy", "info land.npz"),
+    "describe": Feature(table(), (2**6, 2**17, 2**20), "genotypes", "NumPy", "info land.npz"),
     "entropy": Feature(lambda *_: None, (64, 1024, 3240), "a side", "NumPy"),
 }

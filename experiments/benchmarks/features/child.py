@@ -19,7 +19,7 @@ def main(module, name, size):
     function = getattr(side, name.replace("-", "_"))
     first, _ = timed(lambda: function(given, int(size)), 1)
     finished = time.time()
-    warm, _ = timed(lambda: function(given, int(size)), 1)
+    warm = first if first > 30 else timed(lambda: function(given, int(size)), 1)[0]
     if warm < 0.3:
         warm, _ = timed(lambda: function(given, int(size)))
     megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000
