@@ -3,7 +3,7 @@
 import importlib
 import json
 import pickle
-import resource
+import re
 import sys
 import time
 from pathlib import Path
@@ -22,7 +22,7 @@ def main(module, name, size):
     warm = first if first > 30 else timed(lambda: function(given, int(size)), 1)[0]
     if warm < 0.3:
         warm, _ = timed(lambda: function(given, int(size)))
-    megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000
+    megabytes = int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 1000
     print(json.dumps([finished, min(first, warm), megabytes]))
 
 
