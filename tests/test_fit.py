@@ -135,6 +135,9 @@ def test_a_file_reads_alike_however_it_was_saved(text, tmp_path):
     [
         (CSV.replace("10,40", "41,40"), "line 2 has the count '41'"),
         (CSV.replace("10,40", "10,1.040"), "thousands separator"),
+        (CSV + "2,-1.000,NA,1,2\n", "thousands separator"),
+        (CSV + "2,3,NA,1", "line 7 has 4 cells, and the header 5"),
+        (CSV.replace("count", "count (%)"), "no column is called count"),
         (CSV.replace("10,40", "10,1,040"), "line 2 has the extra cell"),
         (CSV.replace("10,40", "0.25,40"), "whole number"),
         (CSV + "2,2,NA,1,2\n", "line 7"),
@@ -147,6 +150,14 @@ def test_a_file_reads_alike_however_it_was_saved(text, tmp_path):
 def test_a_bad_file_names_its_line(text, message, tmp_path):
     (tmp_path / "counts.csv").write_bytes(text.encode("latin-1"))
     assert message in refusal(f"fit {tmp_path}/counts.csv")
+
+
+def test_a_name_that_starts_like_a_comment_keeps_its_row(tmp_path):
+    path = tmp_path / "counts.csv"
+    path.write_text("locus,gen,count,depth,note\n#1,0,1,9,\n# Then, later\n#1,1,2,9\n#1,2,3,9,x\n")
+    assert ju.load_counts(path).counts.ravel().tolist() == [1, 2, 3]
+    path.write_text("id,genotype,fitness,note\n#1,0,1,\n#2,0,3,again\n#3,1,5,\n")
+    assert ju.load(path).values().tolist() == [2, 5]
 
 
 def test_the_command_fits_a_file_and_fails_if_it_has_not_converged(tmp_path):

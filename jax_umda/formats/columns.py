@@ -70,10 +70,7 @@ class Sheet:
             cell = quoted(column.texts[column.codes[row]])
             raise InputError(f"{self.place(self.rows[row])} has the {column.name} {cell}: {cause}.")
 
-    def numbers(
-        self,
-        column: Column,
-    ) -> np.ndarray:
+    def numbers(self, column: Column) -> np.ndarray:
         """A column's numbers, with NaN for its gaps."""
         texts = column.texts
         if column.may_hold(","):

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ..landscapes.checks import InputError
-from .columns import Column, Sheet, key
+from .columns import Column, Sheet
 from .files import reading, require_size
 from .genotypes import row_numbers
 from .sheets import read_csv
@@ -25,7 +25,8 @@ _SPELLINGS = {
     "count": ("count", "counts"),
     "depth": ("depth", "coverage", "depths"),
 }
-_GROUPED = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
+_ROLES = {word: role for role, words in _SPELLINGS.items() for word in words}
+_GROUPED = re.compile(r"[-\N{MINUS SIGN}]?[1-9]\d{0,2}[.,]\d{3}")
 
 
 class Counts(NamedTuple):
@@ -46,8 +47,18 @@ def load_counts(path: str | os.PathLike[str]) -> Counts:
     with reading(path):
         require_size(file := Path(path).expanduser(), MAX_BYTES)
         text = unicodedata.normalize("NFC", file.read_text("utf-8-sig"))
-        header = ",".join(_SPELLINGS)
-        return _counts_of(read_csv(text, lambda name: key(name) in _SPELLINGS["count"], header))
+        sheet = read_csv(
+            text,
+            is_wanted=lambda name: _role(name) == "count",
+            example=",".join(_SPELLINGS),
+            is_needed=lambda name: _role(name) is not None,
+        )
+        return _counts_of(sheet)
+
+
+def _role(name: str) -> str | None:
+    """A name with a unit, such as `count (%)`, means something else."""
+    return _ROLES.get(name.strip("# \t\xa0").lower())
 
 
 def _counts_of(sheet: Sheet) -> Counts:
@@ -76,7 +87,7 @@ def _counts_of(sheet: Sheet) -> Counts:
 
 
 def _column(sheet: Sheet, name: str) -> Column:
-    found = [column for column in sheet.columns if key(column.name) in _SPELLINGS[name]]
+    found = [column for column in sheet.columns if _role(column.name) == name]
     if len(found) > 1:
         raise InputError(f"two columns give the {name}: rename or remove one.")
     if not found and name != "replicate":
@@ -85,7 +96,7 @@ def _column(sheet: Sheet, name: str) -> Column:
 
 
 def _whole(sheet: Sheet, column: Column) -> np.ndarray:
-    grouped = column.where(_GROUPED.fullmatch)
+    grouped = column.where(lambda text: _GROUPED.fullmatch(unicodedata.normalize("NFKC", text)))
     sheet.refuse(grouped, column, "write it without a thousands separator or decimals")
     values = sheet.numbers(column)
     sheet.refuse((values % 1 > 0) | (abs(values) >= 2**53), column, "write a whole number")

@@ -1,6 +1,7 @@
 """What all of our own files share."""
 
 import contextlib
+import csv
 import os
 import tempfile
 from collections.abc import Iterator, Mapping
@@ -30,7 +31,7 @@ def reading(name: Any) -> Iterator[None]:
         cause = "it is not UTF-8 text: save it as CSV UTF-8."
     except OSError as error:
         cause = f"{error.strerror}."
-    except InputError as error:
+    except (InputError, csv.Error) as error:
         cause = str(error).removeprefix(f"{name} ")
     raise InputError(f"{printable(str(name))}: {cause}") from None
 

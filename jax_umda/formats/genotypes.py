@@ -7,11 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..landscapes.base import MAX_GENOTYPES
 from ..landscapes.checks import InputError
 from .columns import Column, Sheet
 from .text import floats, printable, quoted
 
-_MOST_SITES, _MOST_ALLELES, _MOST_MUTATIONS = 10**4, 2**12, 24
+_MOST_SITES, _MOST_ALLELES = 10**4, 2**12
+_MOST_MUTATIONS = MAX_GENOTYPES.bit_length() - 1
 _AND = re.compile(r"\s*[+,;:/]\s*")
 _GUARDED = re.compile(r"""(?:'|="?)(.*?)["']?""")
 """How a spreadsheet is made to keep leading zeros."""
@@ -124,9 +126,7 @@ def in_one_case(sheet: Sheet, sites: list[Column]) -> list[Column]:
         if not x.isupper() and sum(x.upper() == y.upper() for y in site.texts) > 1
     )
     sheet.refuse(
-        site.equals(twin),
-        site,
-        f"is it {quoted(twin.upper())} or another allele? Write them apart",
+        site.equals(twin), site, f"is it {quoted(twin.upper())} or another allele? Write them apart"
     )
     return sites
 

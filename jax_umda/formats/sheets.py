@@ -23,8 +23,16 @@ _DELIMITERS = ",;\t| "
 _HEADER_WITHIN, _MOST_COLUMNS = 100, 1000
 
 
-def read_csv(text: str, is_wanted: Callable[[str], bool], example: str = _HEADER) -> Sheet:
-    """`is_wanted` knows the name of a column of numbers, by which the header is found."""
+def read_csv(
+    text: str,
+    is_wanted: Callable[[str], bool],
+    example: str = _HEADER,
+    is_needed: Callable[[str], bool] | None = None,
+) -> Sheet:
+    """`is_wanted` knows the name of a column of numbers, by which the header is found.
+
+    `is_needed` knows the names of the columns that no row may stop short of.
+    """
     text = text.replace("\0", "\N{REPLACEMENT CHARACTER}")
     lines = text.split("\n")
     candidates = [
@@ -63,6 +71,8 @@ def read_csv(text: str, is_wanted: Callable[[str], bool], example: str = _HEADER
             f"{place(int(row[1]) if row else 0)} opens a quote that never closes."
         ) from None
     sheet = _below_header([cells[i].to_numpy() for i in range(width)], place)
+    if is_needed:
+        _refuse_short_rows(sheet, csv.reader(lines, **options), is_needed)
     return dataclasses.replace(sheet, decimal_comma=delimiter == ";")
 
 
@@ -96,6 +106,18 @@ def read_workbook(path: Path, name: str | None, is_wanted: Callable[[str], bool]
     first = -found[best[0]][1]
     columns = [list(map(_cell_text, cells)) for cells in zip(*pages[best[0]][first:], strict=True)]
     return _below_header(columns, lambda row: f"row {first + row + 1}")
+
+
+def _refuse_short_rows(
+    sheet: Sheet, rows: Iterator[list[str]], is_needed: Callable[[str], bool]
+) -> None:
+    header = next(rows)
+    least = max((1 + i for i, name in enumerate(header) if is_needed(name)), default=0)
+    lengths = np.array([len(header), *map(len, rows)])
+    if len(short := sheet.rows[lengths[sheet.rows] < least]):
+        raise InputError(
+            f"{sheet.place(short[0])} has {lengths[short[0]]} cells, and the header {len(header)}."
+        )
 
 
 def _no_header(example: str) -> InputError:
@@ -146,6 +168,8 @@ def _below_header(cells: list[Any], place: Callable[[int], str]) -> Sheet:
     comment = ~filled[-1]
     if comment.any():
         comment &= columns[0].where(lambda text: text.startswith(("#", "```")))
+    for row in np.flatnonzero(comment):  # A row of data may begin with a name such as #1.
+        comment[row] = not any(_is_number(x.texts[x.codes[row]]) for x in columns[2:])
     repeated = np.all([x.equals(x.name) for x in columns], 0)
     sheet = Sheet(columns, 1 + np.arange(len(comment)), place)
     sheet = sheet.kept(np.any(filled, 0) & ~comment & ~repeated)
