@@ -118,11 +118,7 @@ def _refill(stepper: Stepper, work: Work, block: _Block) -> _Block:
     ends = block.taken + jnp.cumsum(block.free, dtype=jnp.int32)
     place = jnp.where(block.free, ends - 1, block.place)
     fresh: Any = _enter(stepper, work, place), 0, 0
-    lanes, clock, bursts = choose_lanes(
-        block.free,
-        fresh,
-        (block.lanes, block.clock, block.bursts),
-    )
+    lanes, clock, bursts = choose_lanes(block.free, fresh, (block.lanes, block.clock, block.bursts))
     return _Block(lanes, clock, bursts, place, block.free, ends[-1])
 
 

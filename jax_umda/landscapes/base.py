@@ -145,6 +145,20 @@ class Landscape(eqx.Module):
         return -math.inf
 
 
+class Counted(Landscape):
+    """A landscape that keeps each locus's number of alleles in a field, `allele_counts`."""
+
+    allele_counts: eqx.AbstractVar[Alleles]
+
+    @property
+    def n_loci(self) -> int:
+        return len(self.allele_counts)
+
+    @property
+    def alleles(self) -> Alleles:
+        return self.allele_counts
+
+
 def genotype_at(index: Numbers, alleles: Alleles) -> Numbers:
     """The genotype at a place in the table, whose first locus changes slowest."""
     strides = np.cumprod((1, *alleles[:0:-1]))[::-1].astype(np.int32)

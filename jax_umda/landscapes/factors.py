@@ -10,7 +10,7 @@ import equinox as eqx
 import numpy as np
 from jax import Array
 
-from .base import Landscape
+from .base import Counted
 from .checks import InputError, Numbers, as_array, as_count, as_numbers, require_loci
 from .form import Form
 from .gathered import Gathered
@@ -32,7 +32,7 @@ class Scopes:
         return np.frombuffer(self.data, np.int32).reshape(-1, self.arity)
 
 
-class Factors(Landscape):
+class Factors(Counted):
     """`f(x) = sum(table[x[scope]])` over pairs of a scope and a table, on `n` loci.
 
     Tables of one shape are stacked, so `.tables` and `.scopes` have an entry for each shape.
@@ -70,14 +70,6 @@ class Factors(Landscape):
         vars(self).update(
             tables=tables, scopes=scopes, allele_counts=_count_alleles(n, scopes, tables)
         )
-
-    @property
-    def n_loci(self) -> int:
-        return len(self.allele_counts)
-
-    @property
-    def alleles(self) -> Alleles:
-        return self.allele_counts
 
     def __call__(self, x: Any) -> Array:
         return self._gathered()(x)

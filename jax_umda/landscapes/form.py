@@ -9,11 +9,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from .base import (
-    Landscape,
-    as_genomes,
-    rounding,
-)
+from .base import Landscape, as_genomes, rounding
 from .lanes import ByAllele, batch_shape, cast, float_dtype, to_lanes
 from .scaled import Scaled
 

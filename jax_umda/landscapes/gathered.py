@@ -10,7 +10,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from .base import rounding
+from .base import Counted, rounding
 from .checks import Numbers
 from .form import Form
 from .lanes import Alleles, ByAllele, column_sums, take
@@ -21,7 +21,7 @@ from .table import entries_at, second_differences
 _UNROLL_UP_TO = 32
 
 
-class Gathered(Form):
+class Gathered(Form, Counted):
     """Factors whose scopes are data, so that one compilation serves every graph of a size."""
 
     tables: tuple[Numbers, ...]
@@ -37,15 +37,7 @@ class Gathered(Form):
             _add_at((len(alleles),), loci.T, abs(stack).reshape(1, len(stack), -1).max(2))
             for loci, stack in zip(scopes, tables, strict=True)
         )
-        return cls(tables, tuple(scopes), term_size, alleles)
-
-    @property
-    def n_loci(self) -> int:
-        return len(self.allele_counts)
-
-    @property
-    def alleles(self) -> Alleles:
-        return self.allele_counts
+        return cls(tables=tables, scopes=tuple(scopes), term_size=term_size, allele_counts=alleles)
 
     @property
     def lane_size(self) -> int:
