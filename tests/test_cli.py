@@ -85,7 +85,7 @@ def test_optimize_runs_the_relatives(algorithm):
 def test_fixed_points_says_whether_its_list_is_complete(tmp_path):
     found = record(f"fixed-points wright --plot {tmp_path}/points.png")
     assert (len(found["fixed_points"]), found["complete"]) == (34, True)
-    text = printed("fixed-points wright --prior 40 --prior-size 1000 --searches 500")
+    text = printed("fixed-points wright --prior 40 --prior-size 1000")
     assert "from a search" in text
     assert "0.864838 0.864838 0.171577 0.171577" in text
 

@@ -53,7 +53,7 @@ def spy_on_devices(monkeypatch, module):
 @several_devices
 class TestFour:
     def test_a_map_uses_all_and_has_the_labels_of_one(self, monkeypatch):
-        model, starts = ju.Wright(WRIGHT, mutation=0.01), ju.Sobol(20_001)
+        model, starts = ju.Wright(WRIGHT, mutation=0.01), ju.Sobol(50_001)
         used = spy_on_devices(monkeypatch, engine)
         with jax.default_device(jax.devices()[2]):
             one = ju.basin_map(model, starts)

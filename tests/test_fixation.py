@@ -38,9 +38,9 @@ def test_one_locus_fixes_as_its_markov_chain_says():
 )
 def test_the_runs_of_the_papers_figure_2(selection, population, fitness, chances):
     model = ju.UMDA(WRIGHT, population, selection=selection, mutation=0)
-    fixed = ju.fixation_map(model, FIGURE_2, KEY, replicates=800)
+    fixed = ju.fixation_map(model, FIGURE_2, KEY, replicates=2000)
     ours = (fixed.probability * (fixed.fitness == np.array(fitness)[:, None])).sum(1)
-    np.testing.assert_allclose(ours, chances, atol=0.06)
+    np.testing.assert_allclose(ours, chances, atol=0.045)
 
 
 def test_a_small_population_fixes_genotypes_that_are_no_peaks():

@@ -34,7 +34,7 @@ def test_the_papers_fixed_points_under_a_prior():
     assert (len(found), found.complete, (found.kind == "stable").sum()) == (15, False, 6)
     printed = [(0.158871, 0.889656), (0.349797, 0.723039), (0.932256, 0.0914656)]
     assert [at(found, np.repeat(p, 2)).kind for p in printed] == ["stable", "saddle", "stable"]
-    (only,) = ju.fixed_points(with_prior(40), searches=1000)
+    (only,) = ju.fixed_points(with_prior(40))
     np.testing.assert_allclose(only.point, np.repeat([0.864838, 0.171577], 2), atol=6e-7)
 
 
@@ -71,7 +71,7 @@ def test_a_continuum_is_one_row():
 
 
 def test_tournaments_keep_the_six_peaks():
-    found = ju.fixed_points(ju.Wright(WRIGHT, selection=ju.Tournament()), searches=500)
+    found = ju.fixed_points(ju.Wright(WRIGHT, selection=ju.Tournament()))
     assert found[found.kind == "stable"].fitness.tolist() == [10, 9, 9, 9, 9, 8]
 
 

@@ -45,9 +45,7 @@ def test_selection_by_rank_in_the_start_and_in_rates_that_change(selection, x64)
         model = ju.Schedule(ju.Wright(WRIGHT, selection=selection), x[4:])
         return ju.simulate(model, x[:4], 4).mean_fitness[-1]
 
-    x = np.array([0.3, 0.45, 0.6, 0.72, 0.1, 0.03, 0.2])
-    both = jax.jit(jax.value_and_grad(late))
-    np.testing.assert_allclose(both(x)[1], differences(lambda x: both(x)[0], x), 1e-5, 1e-7)
+    assert_derivatives(late, np.array([0.3, 0.45, 0.6, 0.72, 0.1, 0.03, 0.2]))
 
 
 def test_a_schedule_takes_its_rates_in_turn_and_goes_on_from_a_state(x64):

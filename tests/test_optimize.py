@@ -46,10 +46,8 @@ def test_the_prior_helps_on_eight_wright_blocks(selection, shares):
         )
 
 
-@pytest.mark.parametrize(
-    ("selection", "population"),
-    [(ju.Proportionate(), 10**6), (ju.Tournament(), 300), (ju.Truncation(), 300)],
-)
+@pytest.mark.parametrize("selection", [ju.Proportionate(), ju.Tournament(), ju.Truncation()])
+@pytest.mark.parametrize("population", [300, 10**6])
 def test_an_optimum_in_the_first_generation_is_reported(selection, population):
     found = ju.optimize(ju.UMDA(WRIGHT, population, selection=selection), KEY, target=10)
     assert (found.genotype[0], found.best_fitness[0], found.generations[0]) == ("1100", 10, 1)
@@ -112,9 +110,9 @@ class Holed(ju.Landscape):
 @pytest.mark.parametrize("population", [100, 10_000])
 def test_a_nan_fitness_is_never_selected_and_is_counted(selection, population):
     model = ju.UMDA(Holed(), population, selection=selection, mutation=0)
-    first, found = (ju.optimize(model, KEY, max_generations=count) for count in (1, 4))
+    found = ju.optimize(model, KEY, max_generations=3, trace=1)
     assert (found.genotype[0], found.best_fitness[0]) == ("011", 3)
-    assert found.nan_count[0] == first.nan_count[0]  # No later generation has any.
+    assert not found.trace.p[0, 1:, 0].any()
     reference.assert_count(found.nan_count[0], population, 0.5)
 
 

@@ -17,7 +17,7 @@ import jax_umda as ju
 from .command import record
 from .stores import COMMAND, GRID, MODEL, contents, launch, output, stamps
 
-KILLS = int(os.environ.get("KILLS", 5))
+KILLS = int(os.environ.get("KILLS", 8))
 
 
 @pytest.fixture(scope="module")

@@ -48,7 +48,7 @@ def steps(model, p, runs=4000):
 def test_a_generation_has_the_moments_of_a_plain_loop(selection, choose, alleles, population):
     rng = np.random.default_rng(population)
     table, p = rng.integers(1, 5, alleles), reference.random_point(rng, alleles)
-    ours = steps(ju.UMDA(ju.Table(table), population, selection=selection, mutation=0), p, 1500)
+    ours = steps(ju.UMDA(ju.Table(table), population, selection=selection, mutation=0), p)
     plain = np.array([reference.plain_umda_step(rng, table, p, population, choose) for _ in ours])
     assert_mean(ours - plain, 0)
     centre = plain.mean(0)
@@ -77,7 +77,7 @@ def test_the_best_fitness_is_that_of_the_best_genome(land, x64):
 @pytest.mark.parametrize("selection", [ju.Proportionate(), ju.Tournament(), ju.Truncation()])
 def test_a_growing_population_approaches_its_limit(selection):
     p = [0.6, 0.5, 0.4, 0.3]
-    for population in (10**2, 10**8):
+    for population in (10**2, 10**4, 10**6, 10**8):
         prior = ju.BayesPrior(population / 100)
         model = ju.UMDA(WRIGHT, population, selection=selection, mutation=prior)
         gap = ju.simulate(model, p, 4, key=KEY).p - ju.simulate(model.limit(), p, 4).p
