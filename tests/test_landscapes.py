@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 import jax_umda as ju
+from jax_umda.landscapes import neighbours
+from jax_umda.landscapes.clauses import Clauses
 
 from . import reference
 
@@ -163,3 +165,29 @@ def test_from_function_is_not_fooled_by_a_needle():
 def test_bad_input_names_its_cause(make, message):
     with pytest.raises(ju.InputError, match=message):
         make()
+
+
+def random_terms(rng, n):
+    scopes = [rng.permutation(n)[:size] for size in rng.integers(1, 4, 9)]
+    return ju.Factors(n, scopes, [rng.normal(size=(2,) * len(x)) for x in scopes])
+
+
+def random_clauses(rng, n):
+    """With an empty clause, and one so long that it is padded."""
+    literals = [(1 + rng.permutation(n)[:size]) for size in (0, 1, 2, 3, 3, 3, 5)]
+    clause = np.repeat(range(7), list(map(len, literals)))
+    signed = np.concatenate(literals) * rng.choice([-1, 1], len(clause))
+    return Clauses.of(n, clause, signed, rng.normal(size=7), 3.0)
+
+
+@pytest.mark.parametrize("make", [random_terms, random_clauses])
+def test_terms_arranged_by_locus_have_the_same_mean_and_slopes(make, monkeypatch, x64):
+    monkeypatch.setattr(neighbours, "_MOST_ENTRIES", 256)
+    land, p = make(np.random.default_rng(1), 6), np.random.default_rng(2).random(6)
+    arranged, table = neighbours.ByLocus.of(land.prepared()), np.asarray(land.values())
+    assert isinstance(arranged, neighbours.ByLocus)
+    found = jax.jit(neighbours.ByLocus.marginals)(arranged, np.stack([1 - p, p])[..., None])
+    assert found.mean[0] == pytest.approx(reference.mean_fitness(table, p), abs=1e-12)
+    for allele, locus in np.ndindex(2, 6):
+        given = reference.mean_fitness(table, np.where(np.arange(6) == locus, allele, p))
+        assert found.fitness()[allele][locus, 0] == pytest.approx(given, abs=1e-12)

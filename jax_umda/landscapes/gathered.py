@@ -52,7 +52,7 @@ class Gathered(Form, Counted):
                 for allele in freq[1 : max(shape)]
             ]
             loci = [[allele[i] for allele in gathered[: k - 1]] for i, k in enumerate(shape)]
-            sums.append(column_sums(_expected(jnp.moveaxis(stack, 0, -1)[..., None], loci)))
+            sums.append(column_sums(expected(jnp.moveaxis(stack, 0, -1)[..., None], loci)))
         return sum(sums[1:], sums[0])
 
     def scores(self, genomes: Array) -> Array:
@@ -109,7 +109,7 @@ class Gathered(Form, Counted):
         return dataclasses.replace(dense, term_size=dense.term_size + self.term_size)
 
 
-def _expected(tables: Array, loci: list[list[Array]]) -> Array:
+def expected(tables: Array, loci: list[list[Array]]) -> Array:
     """The mean of each of a stack of tables, given each locus's frequencies but the first."""
     if not loci:
         return tables
@@ -120,8 +120,8 @@ def _expected(tables: Array, loci: list[list[Array]]) -> Array:
         return first + sum((other - first) * jnp.broadcast_to(p, shape) for other, p in pairs)
 
     if math.prod(tables.shape[:-2]) > _UNROLL_UP_TO:
-        return _expected(mix(*tables), loci[1:])
-    return mix(*(_expected(part, loci[1:]) for part in tables))
+        return expected(mix(*tables), loci[1:])
+    return mix(*(expected(part, loci[1:]) for part in tables))
 
 
 def _selected(cells: Array, loci: list[Array]) -> Array:

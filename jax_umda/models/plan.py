@@ -10,6 +10,7 @@ from ..landscapes.factors import Factors
 from ..landscapes.form import Form, Marginals
 from ..landscapes.lanes import existing
 from ..landscapes.negative import require_not_negative, surely_not_negative
+from ..landscapes.neighbours import ByLocus
 from ..landscapes.pairwise import Additive, Quadratic
 from ..landscapes.scaled import Scaled
 from ..landscapes.survey import tabulated
@@ -111,9 +112,11 @@ def plan_for(model: Wright, on_gpu: bool) -> BasinPlan:
         if plateau_proof and plain.n_genotypes > _EXACT_TABLE_UP_TO:
             weakest = effects.min(initial=1, where=effects > 0)
             work = int(np.clip(_CREEP_TIMES / weakest, _CREEP_WORK, _WORK))
+        brief, proof = parts(plain)
+        long = eqx.tree_at(lambda m: m.landscape, prepared, ByLocus.of(plain))  # Slow to compile.
         fast = (
-            Sprint(*parts(plain), stride, _HORIZONS[mutates], mutates, fused=fused),
-            Marathon(*parts(plain), 64, None, mutates, hidden, plateau_proof, fused=fused),
+            Sprint(brief, proof, stride, _HORIZONS[mutates], mutates, fused=fused),
+            Marathon(long, proof, 64, None, mutates, hidden, plateau_proof, fused=fused),
         )
     return BasinPlan(prepared, fast, Exact(*parts(exact), 16), mutates, idle, work)
 

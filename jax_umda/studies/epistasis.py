@@ -7,15 +7,8 @@ from collections import defaultdict
 import numpy as np
 
 from ..landscapes.base import Landscape
-from ..landscapes.clauses import Clauses
-from ..landscapes.factors import Factors
-from ..landscapes.pairwise import Additive, Pairwise
 from ..landscapes.table import Table
-
-_MOST_ENTRIES = 2**25
-
-Stack = tuple[np.ndarray, np.ndarray]
-"""Scopes, and a table for each."""
+from ..landscapes.terms import Stack, stacks_of
 
 
 def variance_by_order(land: Landscape) -> np.ndarray | None:
@@ -24,7 +17,7 @@ def variance_by_order(land: Landscape) -> np.ndarray | None:
         orders = sum(np.ix_(*(np.minimum(np.arange(k, dtype=np.int8), 1) for k in land.alleles)))
         effects = _effects(land.table[None] / (abs(land.table).max() or 1))
         variances = np.bincount(np.ravel(orders), effects.ravel() ** 2)[1:]
-    elif max(land.alleles) == 2 and (stacks := _stacks(land)):
+    elif max(land.alleles) == 2 and (stacks := stacks_of(land)):
         variances = _of_sum(stacks, land.n_loci)
     else:
         return None
@@ -62,29 +55,3 @@ def _of_sum(stacks: list[Stack], n: int) -> np.ndarray:
             sets = np.unique(sets * (n + 1) + column, return_inverse=True)[1]
         variances[order - 1] = (np.bincount(sets, effects) ** 2).sum()
     return variances
-
-
-def _stacks(land: Landscape) -> list[Stack]:
-    n = land.n_loci
-    if isinstance(land, Factors):
-        return [(x.array(), tables) for x, tables in zip(land.scopes, land.tables, strict=True)]
-    if isinstance(land, Additive):
-        return [(np.arange(n)[:, None], land.linear[:, None] * [0, 1])]
-    if isinstance(land, Pairwise):
-        form = land.prepared()
-        pairs = np.argwhere(np.triu(form.coupling))
-        tables = form.coupling[tuple(pairs.T)][:, None, None] * [[0, 0], [0, 1]]
-        return [*_stacks(Additive(form.linear)), (pairs, tables)]
-    if (
-        not isinstance(land, Clauses)
-        or sum(len(x) << x.shape[1] for x in land.rows) > _MOST_ENTRIES
-    ):
-        return []
-    stacks = []
-    for rows, weights in zip(land.rows, land.weights, strict=True):
-        tables = weights
-        for entries in rows.T:  # A padded place is false at either allele.
-            false = (entries[:, None] // n == [0, 1]) | (entries[:, None] == 2 * n)
-            tables = tables[..., None] * false.reshape(len(rows), *(1,) * (tables.ndim - 1), 2)
-        stacks.append((np.where(rows < 2 * n, rows % n, n), tables))
-    return stacks
