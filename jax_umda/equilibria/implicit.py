@@ -163,15 +163,20 @@ def _judge(model: Wright, freq: Array, leader: Array) -> Array:
     within = tied / jnp.maximum(tied.sum(0, keepdims=True), 1)
     jacobian = jax.jacfwd(_step, 1)(model, freq).reshape(within.shape)
 
-    def square(done: Array, state: tuple[Array, Array]) -> tuple[Array, Array]:
-        """The norm of a high power gives the largest eigenvalue, on any device."""
-        power, log_radius = state
-        norm = jnp.maximum(abs(power).max(), jnp.finfo(freq.dtype).tiny)
-        return matmul(power / norm, power / norm), log_radius + jnp.log(norm) * 0.5**done
-
-    start = matmul(within, matmul(jacobian, within)), jnp.zeros((), freq.dtype)
-    _, log_radius = lax.fori_loop(0, jnp.finfo(freq.dtype).nmant + 4, square, start)
     level = noise**0.6
+
+    def square(state: tuple[Array, Array, Array]) -> tuple[Array, Array, Array]:
+        """The norm of a high power bounds the largest eigenvalue, and tends to it."""
+        power, log_radius, weight = state
+        norm = jnp.maximum(abs(power).sum(1).max(), jnp.finfo(freq.dtype).tiny)
+        return matmul(power / norm, power / norm), log_radius + jnp.log(norm) * weight, weight / 2
+
+    def is_open(state: tuple[Array, Array, Array]) -> Array:
+        return (state[1] >= -level) & (state[2] > jnp.finfo(freq.dtype).eps / 16)
+
+    zero = jnp.zeros((), freq.dtype)
+    start = matmul(within, matmul(jacobian, within)), zero, zero + 1
+    log_radius = lax.while_loop(is_open, square, start)[1]
     unsure = jnp.where(log_radius > level, _Status.REPELLING, _Status.SINGULAR)
     return jnp.where(log_radius < -level, _Status.SETTLED, unsure).astype(np.int32)
 

@@ -76,7 +76,10 @@ def independent_loci(stream: Stream, freq: Array, size: int) -> Population:
     """`size` genomes, each of whose loci is drawn from its column of `freq`."""
     k, n = freq.shape
     if k > 2 or size < _PACK_FROM_INDIVIDUALS or n * size < _PACK_FROM_BITS:
-        luck = luck_for(stream, freq.dtype, k, n, size)
+        luck = luck_for(stream, freq.dtype, k, n * size)
+        if size < _PACK_FROM_INDIVIDUALS:  # In rows so short, the generator would not vectorise.
+            luck = lax.optimization_barrier(luck)
+        luck = luck.reshape(-1, n, size)
         return Listed(lax.optimization_barrier(drawn_alleles(freq[..., None], luck)))
     rarer, zero_is_rarer = jnp.minimum(*freq), (freq[0] < freq[1])[:, None]
     words = bernoulli_words(stream, rarer, -(-size // 32))
