@@ -7,7 +7,10 @@ import random
 import resource
 import signal
 import socket
+import subprocess
+import sys
 import time
+from pathlib import Path
 
 import jax
 import pytest
@@ -124,3 +127,14 @@ def test_the_processes_of_jax_distributed_write_the_same_store(processes, whole,
         rank.join()
     assert [rank.exitcode for rank in ranks] == [0, 0]
     assert contents(tmp_path) == whole
+
+
+def test_the_template_of_a_job_array_needs_a_store(tmp_path):
+    template = Path(__file__).parent.parent / "docs/slurm/array.sbatch"
+    env = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+    refused, passed = (
+        subprocess.run(["bash", template, *x], capture_output=True, text=True, env=env)
+        for x in (["wright"], ["wright", "--out", tmp_path, "--help"])
+    )
+    assert (refused.returncode, passed.returncode) == (2, 0)
+    assert "Give --out" in refused.stderr

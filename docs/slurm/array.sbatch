@@ -5,4 +5,5 @@
 #SBATCH --array=1-8
 #SBATCH --requeue
 
+[[ " $*" == *" --out"* ]] || { echo "Give --out: the tasks share their work by a store." >&2; exit 2; }
 exec jax-umda basins "$@"

@@ -75,9 +75,7 @@ def _basins(land: Landscape) -> Iterator[str]:
     rows = [(x.genotype, x.kind, f"{x.fitness:.6g}", percent(x.fraction)) for x in common]
     yield table(("attractor", "kind", "fitness", "share"), rows)
     if found.unfinished:
-        yield tag(
-            "p", f"{found.unfinished:,} starts had no limit yet after {_STEPS:,} generations."
-        )
+        yield tag("p", f"Starts with no limit after {_STEPS:,} generations: {found.unfinished:,}.")
 
 
 def _sweep(land: Landscape) -> Iterator[str]:
