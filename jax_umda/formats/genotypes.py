@@ -47,7 +47,7 @@ def of_strings(sheet: Sheet, column: Column, others: list[Column]) -> Sites:
     if listed := _of_mutation_lists(column):
         return listed
     notes: tuple[str, ...] = ()
-    lengths = np.array(list(map(len, column.texts)))
+    lengths = np.fromiter(map(len, column.texts), int)
     if np.ptp(lengths) and _has_lost_zeros(column.texts):
         column = column.changed(operator.methodcaller("zfill", lengths.max()))
         notes = ("Leading zeros were put back.",)
@@ -58,6 +58,7 @@ def of_strings(sheet: Sheet, column: Column, others: list[Column]) -> Sites:
     if usual > _MOST_SITES:
         raise InputError(f"its genotypes have more than {_MOST_SITES:,} symbols.")
     letters = np.array(column.texts, f"U{usual}").view(np.uint32).reshape(-1, usual)
+    letters = letters.astype(np.min_scalar_type(letters.max()))
     sites = []
     for number, site in enumerate(np.ascontiguousarray(letters.T), 1):
         symbols = np.flatnonzero(found := np.bincount(site) > 0)

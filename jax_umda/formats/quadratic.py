@@ -101,9 +101,11 @@ def _terms(lines: Lines, n: int, count: int, base: int) -> tuple[np.ndarray, np.
     body.require(body.word_counts == 3, "write `i j weight`")
     lines.require_count(count, body, range(body.size), "terms")
     pairs, weights = values.reshape(-1, 3)[:, :2] - base, values[2::3]
-    known = ((pairs >= 0) & (pairs < n) & (pairs % 1 == 0)).all(1)
-    body.require(known, f"variables are numbered from {base} to {n - 1 + base}")
-    return pairs.astype(int), weights
+    loci = pairs.clip(0, n - 1).astype(np.int32)
+    body.require(
+        np.logical_and(*(loci == pairs).T), f"variables are numbered from {base} to {n - 1 + base}"
+    )
+    return loci, weights
 
 
 def _symmetric(n: int, pairs: np.ndarray, weights: np.ndarray) -> Landscape:
@@ -114,6 +116,5 @@ def _symmetric(n: int, pairs: np.ndarray, weights: np.ndarray) -> Landscape:
 def _of_terms(n: int, pairs: np.ndarray, weights: np.ndarray, table: np.ndarray) -> Landscape:
     loop = pairs[:, 0] == pairs[:, 1]
     singles = weights[loop, None] * table.diagonal()
-    return Factors.stacked(
-        n, [pairs[loop, :1], pairs[~loop]], [singles, weights[~loop, None, None] * table]
-    )
+    doubles = (weights[~loop, None] @ table.reshape(1, 4)).reshape(-1, 2, 2)
+    return Factors.stacked(n, [pairs[loop, :1], pairs.compress(~loop, 0)], [singles, doubles])

@@ -1,18 +1,17 @@
 """Finding the table in a CSV file or a workbook."""
 
 import collections
+import contextlib
 import csv
 import dataclasses
 import io
 import itertools
-import re
 import unicodedata
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from ..landscapes.checks import InputError
 from .columns import Column, Sheet, listed
@@ -21,58 +20,49 @@ from .text import floats, printable, quoted
 _HEADER = "genotype,fitness"
 _DELIMITERS = ",;\t| "
 _HEADER_WITHIN, _MOST_COLUMNS = 100, 1000
+_END = "\0"
+"""A last row of our own, which an open quote would swallow."""
 
 
 def read_csv(
     text: str,
     is_wanted: Callable[[str], bool],
     example: str = _HEADER,
-    is_needed: Callable[[str], bool] | None = None,
+    is_needed: Callable[[str], bool] = lambda _: False,
 ) -> Sheet:
     """`is_wanted` knows the name of a column of numbers, by which the header is found.
 
     `is_needed` knows the names of the columns that no row may stop short of.
     """
-    text = text.replace("\0", "\N{REPLACEMENT CHARACTER}")
-    lines = text.split("\n")
+    text = text.replace(_END, "\N{REPLACEMENT CHARACTER}")
+    top = text.split("\n", _HEADER_WITHIN)[:_HEADER_WITHIN]
     candidates = [
         (score, -first, width * (delimiter != " "), -_DELIMITERS.index(delimiter), delimiter)
         for delimiter in _DELIMITERS
-        for score, first, width in _headers(
-            [_cells(x, delimiter) for x in lines[:_HEADER_WITHIN]], is_wanted
-        )
+        for score, first, width in _headers([_cells(x, delimiter) for x in top], is_wanted)
     ]
     if not candidates:
         raise _no_header(example)
     _, first, _, _, delimiter = max(candidates)
-    lines = [line.strip() for line in lines[-first:]] if delimiter == " " else lines[-first:]
-    width = 1 + max(map(str.count, lines, itertools.repeat(delimiter)))
-    if width > _MOST_COLUMNS:
-        raise InputError(f"it has more than {_MOST_COLUMNS:,} columns.")
-    options: Any = {"delimiter": delimiter, "skipinitialspace": True}
+    body = text.split("\n", -first)[-1]
+
+    def rows() -> Any:
+        lines = io.StringIO(f"{body}\n{_END}")
+        trimmed = (f"{line.strip()}\n" for line in lines) if delimiter == " " else lines
+        return csv.reader(trimmed, delimiter=delimiter, skipinitialspace=True)
 
     def place(row: int) -> str:
-        reader = csv.reader(lines, **options)  # A quoted cell may span lines.
+        reader = rows()  # A quoted cell may span lines.
         collections.deque(itertools.islice(reader, row), 0)
         return f"line {reader.line_num + 1 - first}"
 
-    try:
-        cells = pd.read_csv(
-            io.StringIO("\n".join(lines)),
-            names=range(width),
-            dtype=object,
-            na_filter=False,
-            skip_blank_lines=False,
-            **options,
-        )
-    except pd.errors.ParserError as error:
-        row = re.search(r"row (\d+)", str(error))
+    columns, lengths = _by_column(rows(), place)
+    sheet = _below_header(columns, place)
+    needed = [1 + i for i, cells in enumerate(columns) if is_needed(cells[0])]
+    if len(short := sheet.rows[lengths[sheet.rows] < max(needed, default=0)]):
         raise InputError(
-            f"{place(int(row[1]) if row else 0)} opens a quote that never closes."
-        ) from None
-    sheet = _below_header([cells[i].to_numpy() for i in range(width)], place)
-    if is_needed:
-        _refuse_short_rows(sheet, csv.reader(lines, **options), is_needed)
+            f"{place(short[0])} has {lengths[short[0]]} cells, and the header {lengths[0]}."
+        )
     return dataclasses.replace(sheet, decimal_comma=delimiter == ";")
 
 
@@ -108,16 +98,25 @@ def read_workbook(path: Path, name: str | None, is_wanted: Callable[[str], bool]
     return _below_header(columns, lambda row: f"row {first + row + 1}")
 
 
-def _refuse_short_rows(
-    sheet: Sheet, rows: Iterator[list[str]], is_needed: Callable[[str], bool]
-) -> None:
-    header = next(rows)
-    least = max((1 + i for i, name in enumerate(header) if is_needed(name)), default=0)
-    lengths = np.array([len(header), *map(len, rows)])
-    if len(short := sheet.rows[lengths[sheet.rows] < least]):
+def _by_column(rows: Iterator[list[str]], place: Callable[[int], str]) -> tuple[list, np.ndarray]:
+    """The cells before `_END`, with empty ones where a row stops short; and each row's length."""
+    cells: list[str] = []
+    ends = [0]
+    with contextlib.suppress(csv.Error):  # A cell has grown too long.
+        for row in rows:
+            cells += row
+            ends.append(len(cells))
+    if cells[-1:] != [_END]:
+        swallowed = bool(cells) and _END in cells[-1]
         raise InputError(
-            f"{sheet.place(short[0])} has {lengths[short[0]]} cells, and the header {len(header)}."
+            f"{place(len(ends) - 1 - swallowed)} opens a quote that never closes, or has a cell of "
+            f"more than {csv.field_size_limit():,} characters."
         )
+    cells[-1] = ""
+    flat, firsts, lengths = np.array(cells, object), np.array(ends[:-2]), np.diff(ends[:-1])
+    if lengths.max() > _MOST_COLUMNS:
+        raise InputError(f"it has more than {_MOST_COLUMNS:,} columns.")
+    return [flat[np.where(i < lengths, firsts + i, -1)] for i in range(lengths.max())], lengths
 
 
 def _no_header(example: str) -> InputError:

@@ -11,8 +11,8 @@ import numpy as np
 from ..landscapes.checks import InputError
 
 MAX_LOCI, MAX_TERMS = 10**6, 10**7
-_SPACE = np.uint8(ord(" "))
-_IS_SPACE = np.array([code < 128 and chr(code).isspace() for code in range(256)])
+_SPACE = ord(" ")
+_SPACES = bytes(_SPACE if code < 128 and chr(code).isspace() else code for code in range(256))
 
 
 class Lines(NamedTuple):
@@ -28,12 +28,12 @@ class Lines(NamedTuple):
     @classmethod
     def of(cls, text: str, comment_marks: str) -> "Lines":
         text = text if text.isascii() else re.sub(r"[^\S\n]", " ", text)
-        raw = np.frombuffer(f" {text}\n".encode(), np.uint8)
-        data, ends = np.where(_IS_SPACE.take(raw), _SPACE, raw), np.flatnonzero(raw == ord("\n"))
-        words = np.flatnonzero((data[:-1] == _SPACE) & (data[1:] != _SPACE)) + 1
-        before = np.append(0, words.searchsorted(ends))
-        kept = np.flatnonzero(counts := np.diff(before))
-        begins = words[before[kept]]
+        raw = bytearray(f" {text}\n".encode())
+        data, is_end = np.frombuffer(raw.translate(_SPACES), np.uint8), np.equal(raw, ord("\n"))
+        marks = np.flatnonzero((data[:-1] == _SPACE) & (data[1:] != _SPACE) | is_end[1:]) + 1
+        breaks = np.flatnonzero(is_end[marks])  # The other marks begin words.
+        kept = np.flatnonzero(counts := np.diff(breaks, prepend=-1) - 1)
+        begins, ends = marks[(breaks - counts)[kept]], marks[breaks]
         comment = np.isin(data[begins], list(comment_marks.encode()))
         for begin, end in zip(begins[comment], ends[kept[comment]], strict=True):
             data[begin:end] = _SPACE

@@ -1,6 +1,7 @@
 """A landscape that is a sum of small tables."""
 
 import dataclasses
+import itertools
 import math
 from collections import defaultdict
 from collections.abc import Sequence
@@ -58,9 +59,10 @@ class Factors(Counted):
     @classmethod
     def stacked(cls, n: int, scopes: Sequence[Any], tables: Sequence[Any]) -> "Factors":
         """From an array of scopes and one of tables for each shape, of which any may be empty."""
-        land = cls(n, [[0]], np.zeros((1, 2)))
-        if stacks := [pair for pair in zip(scopes, tables, strict=True) if len(pair[1])]:
-            land._hold(n, stacks)
+        nothing = [[0]], np.zeros((1, 2))
+        stacks = [pair for pair in zip(scopes, tables, strict=True) if len(pair[1])]
+        land = cls(1, *nothing)
+        land._hold(as_count(n, "n"), stacks or [nothing])
         return land
 
     def _hold(self, n: int, stacks: list[tuple[Any, Any]]) -> None:
@@ -108,8 +110,9 @@ def _as_scopes(scopes: Sequence[Any], shape: tuple[int, ...], n: int) -> Scopes:
         and scopes.dtype.kind == "i"
         and scopes.shape[1:] == (len(shape),)
     ):
-        ordered = np.sort(scopes)
-        suspects = scopes[(ordered[:, 0] < 0) | (ordered[:, -1] >= n) | ~np.diff(ordered).all(1)]
+        faults = [(loci < 0) | (loci >= n) for loci in scopes.T]
+        faults += itertools.starmap(np.equal, itertools.combinations(scopes.T, 2))
+        suspects = scopes[np.any(faults, 0)]
     for scope in suspects:
         loci = np.ravel(scope).tolist()
         if len(loci) != len(shape):
@@ -125,7 +128,8 @@ def _count_alleles(n: int, scopes: Sequence[Scopes], tables: Sequence[Numbers]) 
     most, fewest = np.full(n, 2), np.full(n, math.inf)
     for scope, stack in zip(scopes, tables, strict=True):
         for loci, k in zip(scope.array().T, stack.shape[1:], strict=True):
-            most[loci], fewest[loci] = most[loci].clip(min=k), fewest[loci].clip(max=k)
+            np.maximum.at(most, loci, k)
+            np.minimum.at(fewest, loci, float(k))
     for locus in np.flatnonzero(fewest < most):
         raise InputError(
             f"Locus {locus} has {fewest[locus]:.0f} alleles in one table and {most[locus]} in "

@@ -36,19 +36,23 @@ def _pairwise_table(offset: np.ndarray, linear: np.ndarray, pairs: np.ndarray) -
 def peaks(land: Landscape) -> np.ndarray:
     """The genotypes that are better than all their measured neighbours, best first."""
     values = merits(land)
-    is_peak = np.ones(values.shape, bool)
+    raised, is_peak = values + _noise(land, values), np.ones(values.shape, bool)
     for axis, k in enumerate(values.shape):
-        rival = np.flip(values, axis) if k == 2 else np.sort(values, axis).take([-2], axis)
-        is_peak &= values > rival + _noise(land, values)
-    return np.argwhere(is_peak)[np.argsort(-values[is_peak], kind="stable")]
+        rival = np.flip(raised, axis) if k == 2 else np.sort(raised, axis).take([-2], axis)
+        is_peak &= values > rival
+    places = np.flatnonzero(is_peak)
+    return _genotypes(places[np.argsort(-values.take(places), kind="stable")], land)
 
 
 def fittest(land: Landscape) -> np.ndarray:
     """The genotypes of the best fitness."""
     values = merits(land)
-    return np.argwhere(
-        values >= values.max() - rounding(np.float64) * abs(values.max()) - _noise(land, values)
-    )
+    least = values.max() - rounding(np.float64) * abs(values.max()) - _noise(land, values)
+    return _genotypes(np.flatnonzero(values >= least), land)
+
+
+def _genotypes(places: np.ndarray, land: Landscape) -> np.ndarray:
+    return np.column_stack(np.unravel_index(places, land.alleles))
 
 
 def merits(land: Landscape) -> np.ndarray:

@@ -14,9 +14,11 @@ from ..landscapes.terms import Stack, stacks_of
 def variance_by_order(land: Landscape) -> np.ndarray | None:
     """The shares of orders 1, 2, and so on; None unless it is a table, or a sum of small ones."""
     if isinstance(land, Table):
-        orders = sum(np.ix_(*(np.minimum(np.arange(k, dtype=np.int8), 1) for k in land.alleles)))
+        orders = np.zeros(1, np.int8)
+        for k in reversed(land.alleles):
+            orders = np.append(orders, np.tile(orders + 1, k - 1))
         effects = _effects(land.table[None] / (abs(land.table).max() or 1))
-        variances = np.bincount(np.ravel(orders), effects.ravel() ** 2)[1:]
+        variances = np.bincount(orders, effects.ravel() ** 2)[1:]
     elif max(land.alleles) == 2 and (stacks := stacks_of(land)):
         variances = _of_sum(stacks, land.n_loci)
     else:

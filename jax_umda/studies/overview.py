@@ -118,17 +118,17 @@ def describe(land: Landscape, start: Any = None, end: Any = None) -> Overview:
 
 def _accessible_paths(values: np.ndarray, start: np.ndarray, end: np.ndarray) -> int:
     """Counted a layer at a time, among the genotypes that a path has reached."""
-    cube = values[
-        np.ix_(*([a] if a == b else [a, b] for a, b in zip(start, end, strict=True)))
-    ].ravel()
+    sides = (slice(a, None, b - a) if a != b else a for a, b in zip(start, end, strict=True))
+    cube = np.asarray(values[tuple(sides)])
+    cube = cube[(slice(2),) * cube.ndim].ravel()
     steps = len(cube).bit_length() - 1
     counts = np.zeros(len(cube), np.int64 if steps <= 20 else object)  # 21! passes int64.
     counts[0], layer = int(np.isfinite(cube[0])), np.zeros(1, int)
     for _ in range(steps):
-        reached = np.zeros(len(cube), bool)
+        reached, height, ways = np.zeros(len(cube), bool), cube[layer], counts[layer]
         for bit in 1 << np.arange(steps):
-            here = layer[(layer & bit == 0) & (cube[layer | bit] > cube[layer])]
-            counts[here | bit] += counts[here]
-            reached[here | bit] = True
+            rising = np.flatnonzero(cube[after := layer | bit] > height)
+            np.add.at(counts, after := after[rising], ways[rising])
+            reached[after] = True
         layer = np.flatnonzero(reached)
     return int(counts[-1])
