@@ -119,6 +119,8 @@ def test_options_choose_columns_and_rows(load):
         (CLEAN.replace("101", "10"), "line 7 .* most genotypes have 3 symbols"),
         (CLEAN.replace("101", "1O1"), "line 7 .* other alleles are digits"),
         (CLEAN.replace("101,", '"101,'), "line 7 opens a quote"),
+        (CLEAN.rstrip() + '\n"', "line 10 opens a quote"),
+        pytest.param(CLEAN.replace("101,", '"101,') + "0,1\n" * 10**5, "line 7 opens", id="long"),
         (CLEAN.partition("\n")[2], "add a header"),
         ("genotype,fitness\n", "no rows"),
         (table("genotype,u,v", lambda g, f: f"{g},{f},1"), "name one of 'u', 'v' by --fitness"),

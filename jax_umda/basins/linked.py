@@ -14,12 +14,11 @@ import numpy as np
 from jax import Array, lax
 
 from ..equilibria import linked
-from ..landscapes.lanes import from_lanes, in_blocks, to_lanes
+from ..landscapes.lanes import floor_power, from_lanes, in_blocks, to_lanes
 from ..landscapes.scaled import Scaled
 from ..models import ties
 from ..models.genotypes import GenotypeDynamics, Lanes, pairs_of
 from ..runs.compiling import compiled
-from ..runs.workers import floor_power
 from .ranking import Census, Limits, empty_census, ranked
 from .record import FIRST_LIMIT, Verdict
 from .sizes import Sizes

@@ -13,9 +13,8 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from ..landscapes.lanes import Alleles, take
+from ..landscapes.lanes import Alleles, ceil_power, take
 from ..runs.compiling import compiled
-from ..runs.workers import ceil_power
 from .corners import CornerCode
 
 SMALL_TILE = 2**14

@@ -4,8 +4,9 @@ import math
 from typing import Any, NamedTuple
 
 from ..landscapes.form import Form
+from ..landscapes.lanes import floor_power
 from ..models.steppers import Stepper
-from ..runs.workers import Crew, floor_power
+from ..runs.workers import Crew
 
 _BYTES_A_FREQUENCY = 96
 """For a start, its rest and its ties, with their temporaries and as much again to spare."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..landscapes.checks import InputError, as_count
-from ..runs.workers import floor_power
+from ..landscapes.lanes import floor_power
 
 MAX_TILES = 2**20
 MAX_TILE = 2**26

@@ -152,7 +152,7 @@ def _settle(model: Wright, budget: Any, start: State) -> tuple[Array, Array]:
 
 
 def _at_once(count: int, k: int, n: int) -> int | None:
-    """How many Jacobians to hold at a time: all, or as few as one. Any rest is compiled again."""
+    """All Jacobians at once if they fit, else one by one. A size between would compile twice."""
     return count if count * (k * n) ** 2 <= _JACOBIAN_NUMBERS else None
 
 

@@ -5,6 +5,7 @@ shape `(k, n, lanes)`: every allele is explicit, so a rare one keeps its precisi
 comes last, where it vectorises. A locus with fewer than `k` alleles is padded with zeros.
 """
 
+import math
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -92,6 +93,15 @@ def one_hot(genomes: Numbers, k: int) -> Numbers:
     return genomes[None] == np.arange(k, dtype=genomes.dtype)[:, None, None]
 
 
+def floor_power(value: float) -> int:
+    """The largest power of two that is at most `value`, or 1."""
+    return 1 << max(1, int(value)).bit_length() - 1
+
+
+def ceil_power(value: float) -> int:
+    return 1 << (math.ceil(value) - 1).bit_length()
+
+
 def in_blocks(function: Callable[..., Any], width: int, *arrays: np.ndarray) -> Any:
     """Apply a compiled function of lanes to host arrays, always `width` lanes at a time.
 
@@ -123,12 +133,17 @@ def matmul(a: Numbers, b: Numbers) -> Array:
     return jnp.matmul(a, b, precision="highest")
 
 
+def weighted_rows(weights: Array, rows: Array) -> Array:
+    """`weights @ rows`. XLA vectorises a long sum down columns only as a product of matrices."""
+    return matmul(jnp.broadcast_to(weights, (2, len(rows))), rows)[0]
+
+
 @jax.custom_jvp
 def column_sums(rows: Array) -> Array:
-    """`rows.sum(0)`. XLA vectorises a long sum down columns only as a matrix product."""
+    """`rows.sum(0)`, vectorised."""
     if len(rows) <= _SHORT_SUM:
         return rows.sum(0)
-    return matmul(jnp.ones((2, len(rows)), rows.dtype), rows)[0]
+    return weighted_rows(jnp.ones(len(rows), rows.dtype), rows)
 
 
 column_sums.defjvps(lambda tangent, _sums, _rows: tangent.sum(0))

@@ -5,7 +5,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from .lanes import matmul
+from .lanes import weighted_rows
 
 BITS = np.arange(32, dtype=np.uint32)
 
@@ -21,7 +21,7 @@ def weighted_sums(weights: Array, words: Array) -> Array:
     """`weights @ unpacked(words)`. Equal weights need only a count."""
 
     def by_product() -> Array:
-        return matmul(jnp.stack([weights] * 2), unpacked(words).astype(weights.dtype))[0]
+        return weighted_rows(weights, unpacked(words).astype(weights.dtype))
 
     return lax.cond(
         (weights == weights[0]).all(),

@@ -10,7 +10,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from ..landscapes.lanes import matmul, take
+from ..landscapes.lanes import floor_power, matmul, take
 from ..landscapes.scaled import Scaled
 
 _BY_BLOCKS_UP_TO = 2**14
@@ -59,7 +59,7 @@ class Levels(eqx.Module):
 
     def _shares_by_blocks(self, mass: Array) -> tuple[Array, Array]:
         """Running sums within blocks, and then of blocks, as two small matrix products."""
-        size = 1 << math.isqrt(len(mass)).bit_length() - 1
+        size = floor_power(math.isqrt(len(mass)))
         count, lanes = -(-len(mass) // size), mass.shape[1:]
         order = jnp.pad(self.order, (0, count * size - len(mass)))  # No sum reaches the padding.
         rows = take(mass, order.reshape(count, size).T).reshape(size, -1)

@@ -34,7 +34,7 @@ _HORIZONS = {False: 512, True: 4096}
 _RANK_STRIDE = 4
 _WORK, _RANK_WORK = 3 * 10**7, 10**5
 """Selection by rank is never weak, so it needs few generations."""
-_CREEP_WORK, _CREEP_TIMES = 10**6, 10**4
+_CREEP_GENOTYPES, _CREEP_WORK, _CREEP_TIMES = 2**10, 10**6, 10**4
 """On a large landscape's plateaus a few orbits would use any budget, so it is cut to these
 generations, or to so many times what the weakest selection needs."""
 
@@ -109,7 +109,7 @@ def plan_for(model: Wright, on_gpu: bool) -> BasinPlan:
         provable = couplings is not None and not mutates and not may_be_negative
         effects = _corner_effects(plain)[~idle] if provable else np.ones(1)
         plateau_proof = None if effects.all() else PlateauProof(plain, idle, couplings)
-        if plateau_proof and plain.n_genotypes > _EXACT_TABLE_UP_TO:
+        if plateau_proof and plain.n_genotypes > _CREEP_GENOTYPES:
             weakest = effects.min(initial=1, where=effects > 0)
             work = int(np.clip(_CREEP_TIMES / weakest, _CREEP_WORK, _WORK))
         brief, proof = parts(plain)

@@ -26,6 +26,7 @@ from .proportionate import with_traces
 from .selection import RankSelection, Tournament
 
 _ALWAYS_LISTED = 2**8
+_IN_ONE_PASS = 2**8
 _DIRECT_UP_TO = 256
 """Up to this many loci, counts of ones are convolved term by term, and above it by FFT."""
 
@@ -107,7 +108,7 @@ class RankedGenotypes(Ranked):
         masses = (first[:, None] * last[None]).reshape(self.n_genotypes, -1)
         chosen = masses * self.selection.weight(*self.levels.shares(masses))
         halves = chosen.reshape(len(first), len(last), -1)
-        few = self.n_genotypes <= _ALWAYS_LISTED
+        few = self.n_genotypes <= _IN_ONE_PASS
         zero, one = allele_shares(chosen) if few else allele_shares(halves.sum(1), halves.sum(0))
         return [zero, one], zero + one > 0
 

@@ -16,11 +16,11 @@ import numpy as np
 from jax import Array, lax
 
 from ..landscapes.checks import InputError, require_concrete
-from ..landscapes.lanes import take
+from ..landscapes.lanes import floor_power, take
 from ..models.finite.base import Brood, FiniteModel, Lanes
 from ..models.finite.stream import key_words
 from .compiling import compiled
-from .workers import Crew, floor_power
+from .workers import Crew
 
 MAX_GENERATIONS = 2**31 - 1
 

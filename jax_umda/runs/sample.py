@@ -12,7 +12,7 @@ from jax import Array, lax
 
 from ..landscapes.base import Landscape
 from ..landscapes.checks import InputError, as_count, require_concrete
-from ..landscapes.lanes import from_lanes
+from ..landscapes.lanes import ceil_power, floor_power, from_lanes
 from ..models.base import State
 from ..models.breeding import EBT, BreedingModel, Urn
 from ..models.breeding.base import Colony
@@ -20,7 +20,7 @@ from ..models.finite.stream import key_words
 from .compiling import compiled
 from .race import MAX_GENERATIONS
 from .samples import Position, Samples
-from .workers import Crew, ceil_power, floor_power
+from .workers import Crew
 
 MAX_KEPT_BYTES = 2**34
 

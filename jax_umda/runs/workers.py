@@ -27,15 +27,6 @@ def devices() -> list[Any]:
     return [device for device in local if device.device_kind == first.device_kind]
 
 
-def floor_power(value: float) -> int:
-    """The largest power of two that is at most `value`, or 1."""
-    return 1 << max(1, int(value)).bit_length() - 1
-
-
-def ceil_power(value: float) -> int:
-    return 1 << (math.ceil(value) - 1).bit_length()
-
-
 def worker_count(devices: Sequence[Any]) -> int:
     """The threads that keep devices busy. A GPU has two or more, so it need not wait for a copy."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()

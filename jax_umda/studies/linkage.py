@@ -10,9 +10,9 @@ from ..basins.result import BasinMap
 from ..basins.sobol import Sobol
 from ..landscapes.base import Landscape
 from ..landscapes.checks import as_numbers
+from ..landscapes.lanes import floor_power
 from ..models.genotypes import GenotypeDynamics, pairs_of
 from ..models.wright import Wright
-from ..runs.workers import floor_power
 from ..theory.intervals import wilson
 
 

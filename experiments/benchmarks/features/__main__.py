@@ -52,12 +52,8 @@ def row(name, size, seed, folder):
     figures = [*map(rounded, (1e3 * warm, 1e3 * plain, plain / warm, cold, plain_cold)), "", ""]
     for turn in (1, 2) if feature.command else ():
         figures[-turn] = rounded(time_command(folder, feature.command.format(size=size, turn=turn)))
-    heading = [f"{name}, {feature.plain}", f"{size:,} {feature.unit}"]
-    return [
-        *(heading if size == feature.sizes[0] else ["", f"{size:,}"]),
-        *figures,
-        f"{megabytes:,.0f}",
-    ]
+    heading = f"{name}: {feature.unit}; {feature.plain}" if size == feature.sizes[0] else ""
+    return [heading, f"{size:,}", *figures, f"{megabytes:,.0f}"]
 
 
 def main():

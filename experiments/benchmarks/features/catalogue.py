@@ -116,7 +116,7 @@ FEATURES = {
     "basins-grid": Feature(
         table(6),
         (32, 256, 810),
-        "a side",
+        "cells a side",
         "Numba",
         "basins land.npz --axis 1 --axis 2 --base 0.4 --size {size}",
     ),
@@ -207,7 +207,7 @@ FEATURES = {
     ),
     "equilibrium": Feature(pairwise(8), (1, 300, 3000), "starts", "NumPy"),
     "gradient": Feature(pairwise(8), (1, 300, 3000), "starts", "NumPy"),
-    "share-gradient": Feature(pairwise(4), (16, 64, 202), "a side", "Numba"),
+    "share-gradient": Feature(pairwise(4), (16, 64, 202), "cells a side", "Numba"),
     "best-rate": Feature(pairwise(6), (10, 100, 1000), "steps", "NumPy"),
     "fit": Feature(counts, (1, 6, 60), "replicates", "NumPy", "fit input.csv"),
     "read-table": Feature(sheet, (2**6, 2**17, 2**20), "rows", "NumPy", "info input.csv"),
@@ -226,5 +226,5 @@ FEATURES = {
         "info input.cnf",
     ),
     "describe": Feature(table(), (2**6, 2**17, 2**20), "genotypes", "NumPy", "info land.npz"),
-    "entropy": Feature(lambda *_: None, (64, 1024, 3240), "a side", "NumPy"),
+    "entropy": Feature(lambda *_: None, (64, 1024, 3240), "cells a side", "NumPy"),
 }
