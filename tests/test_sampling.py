@@ -131,8 +131,9 @@ def test_packed_sums_are_those_of_the_unpacked_bits(n, width):
         ),
     ],
 )
-def test_packed_genomes_score_as_listed_ones(land, x64):
-    words = np.random.default_rng(0).integers(2**32, size=(12, 3), dtype=np.uint32)
+@pytest.mark.parametrize("width", [3, 701])
+def test_packed_genomes_score_as_listed_ones(land, width, x64):
+    words = np.random.default_rng(0).integers(2**32, size=(12, width), dtype=np.uint32)
     genomes = (words[..., None] >> np.arange(32) & 1).reshape(12, -1).T
     packed = jax.jit(lambda land: land.scorer().packed_scores(words))(land)
     np.testing.assert_allclose(packed, jax.jit(lambda x: land(x))(genomes), 1e-13)

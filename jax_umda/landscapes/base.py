@@ -131,7 +131,8 @@ class Landscape(eqx.Module):
         columns = max(1, _UNPACKED_AT_ONCE // len(words))
         padded = jnp.pad(words, ((0, 0), (0, -words.shape[1] % columns)))
         parts = padded.reshape(len(words), -1, columns).swapaxes(0, 1)
-        return jax.lax.map(lambda part: self.scores(unpacked(part)), parts).ravel()
+        scores = jax.lax.map(lambda part: self.scores(unpacked(part)), parts)
+        return scores.ravel()[: 32 * words.shape[1]]
 
     def couplings(self) -> np.ndarray | None:
         """An `(n, n)` bound on how much one locus can change another's effects, if one is known.
