@@ -74,6 +74,19 @@ def test_a_long_gradient_is_exact_and_keeps_few_states(every, x64):
     assert gradient.memory_analysis().temp_size_in_bytes < 2 * steps
 
 
+def test_the_gradient_of_a_large_batch_keeps_few_states(x64):
+    starts, steps, s = np.linspace(0.1, 0.9, 40_000)[:, None], 100, 0.01
+
+    def late(s):
+        run = ju.simulate(ju.Wright(ju.Additive(s[None], 1.0)), starts, steps, every=steps)
+        return run.p[:, -1].mean()
+
+    gradient = jax.jit(jax.grad(late)).lower(s).compile()
+    p = 1 / (1 + (1 / starts - 1) * (1 + s) ** -steps)
+    assert gradient(s) == pytest.approx((p * (1 - p)).mean() * steps / (1 + s), rel=1e-10)
+    assert gradient.memory_analysis().temp_size_in_bytes < starts.nbytes * steps
+
+
 def test_long_records_are_in_order(x64):
     run = ju.simulate(ju.Wright(ju.Additive([1e-3], 1.0)), [0.5], 1031)
     np.testing.assert_allclose(run.p[:, 0], 1 / (1 + 1.001 ** -np.arange(1032.0)))
