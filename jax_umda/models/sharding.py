@@ -56,5 +56,5 @@ def by_block(function: Callable[[Any], Any], batched: Any, batch: tuple[int, ...
     def join(x: Any) -> Any:
         return x.reshape(-1, *x.shape[2:])[:count].reshape(batch + x.shape[2:])
 
-    recomputed = jax.checkpoint(function, prevent_cse=False)  # A gradient holds one block at a time.
+    recomputed = jax.checkpoint(function, prevent_cse=False)  # A gradient then holds one block.
     return jax.tree.map(join, jax.lax.map(recomputed, jax.tree.map(cut, batched)))
