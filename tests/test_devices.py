@@ -17,6 +17,7 @@ import jax_umda as ju
 from jax_umda.basins import engine, grid, record, screening, sobol
 from jax_umda.basins.catalogue import Catalogue
 from jax_umda.basins.sizes import Sizes
+from jax_umda.models.sharding import on_cpu
 from jax_umda.runs import race
 
 WRIGHT = ju.landscapes.wright()
@@ -191,6 +192,22 @@ def test_the_cut_for_a_gpu_gives_the_same_map(monkeypatch):
     expected = ju.basin_map(model, starts).to_xarray()
     monkeypatch.setattr(Sizes, "on", lambda *_: Sizes(2048, 2048, 64, 2**13, on_gpu=True))
     assert ju.basin_map(model, starts).to_xarray().identical(expected)
+
+
+def test_a_gpu_sends_the_rows_that_are_asked_for(monkeypatch):
+    monkeypatch.setattr(record, "on_cpu", lambda: False)
+    tile = np.arange(2**17).reshape(-1, 2)
+    for count in (1, 300, 2**14, 2**14 + 1):
+        rows = np.random.default_rng(count).permutation(len(tile))[:count]
+        np.testing.assert_array_equal(record.fetch(jax.device_put(tile), rows), tile[rows])
+
+
+def test_the_cpu_of_a_machine_with_a_gpu_counts_as_a_cpu(monkeypatch):
+    monkeypatch.setattr(jax, "default_backend", lambda: "gpu")
+    assert not on_cpu()
+    for choice in ("cpu", jax.devices("cpu")[0]):
+        with jax.default_device(choice):
+            assert on_cpu()
 
 
 def test_a_gpu_tile_fits_the_free_memory_and_leaves_the_width_alone():

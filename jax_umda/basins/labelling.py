@@ -16,7 +16,7 @@ from ..runs.workers import devices
 from .catalogue import TRAPS_AT_ONCE, Catalogue
 from .engine import Work, follow
 from .ranking import Census, census_of
-from .record import Record, Rows, Verdict, blank_record
+from .record import Record, Rows, Verdict, blank_record, fetch
 from .screening import Screen
 from .sizes import Sizes
 
@@ -154,13 +154,13 @@ class _Tile:
     def _reconsider(self, last: _Pass, rows: np.ndarray, leader: Any) -> list[_Pass]:
         """Search from stopped orbits, and plan the passes that follow them further."""
         job, catalogue = self.job, self.job.catalogue
-        freq = np.asarray(self.record.rests)[rows]
-        verdict, steps = np.asarray(self.record.entries)[rows, :2].T
+        freq = fetch(self.record.rests, rows)
+        verdict, steps = fetch(self.record.entries, rows)[:, :2].T
         if leader is None:
             leader = np.broadcast_to(untied(existing(job.plan.model.form.alleles)), freq.shape)
             subspace = np.zeros(len(rows), np.int32)
         else:
-            leader = np.asarray(leader)[rows]
+            leader = fetch(leader, rows)
             subspace = signature(np.moveaxis(leader, 0, -1))
         spent = verdict == Verdict.UNFINISHED
         catalogue.search(freq, leader, subspace, steps, last=spent.any())

@@ -6,6 +6,7 @@ which is done before those kernels would have compiled.
 
 import enum
 import functools
+import math
 from typing import Any, NamedTuple
 
 import jax
@@ -14,6 +15,7 @@ import numpy as np
 from jax import Array
 
 from ..landscapes.lanes import Alleles, ceil_power, take
+from ..models.sharding import on_cpu
 from ..runs.compiling import compiled
 from .corners import CornerCode
 
@@ -94,7 +96,15 @@ def blank_record(capacity: int, alleles: Alleles, with_rests: bool) -> Record:
     return Record(entries, rests)
 
 
-_zeros = compiled(jnp.zeros)
+def fetch(array: Array, rows: np.ndarray) -> np.ndarray:
+    """Some rows of a tile's array. A GPU sends little more than those."""
+    padded = max(SMALL_TILE, 16 ** math.ceil(math.log(len(rows), 16)))
+    if on_cpu() or padded >= len(array):
+        return np.asarray(array)[rows]
+    return np.asarray(_take(array, np.resize(rows, padded)))[: len(rows)]
+
+
+_zeros, _take = compiled(jnp.zeros), compiled(take)
 
 
 @compiled

@@ -46,7 +46,7 @@ def read_wcnf(text: str) -> Landscape:
     hard = marked[rows[firsts]] | (weights >= top)
     penalty = weights[~hard].sum() + 1
     weights[hard] = penalty = top if penalty <= top < np.inf else penalty
-    n = n if has_header else int(min(abs(values).max(), MAX_LOCI))
+    n = n if has_header else int(abs(values).max().clip(max=MAX_LOCI))
     notes = (f"A hard clause that is false costs {penalty:.15g}.",) * bool(hard.any())
     return _landscape(body, n, values, rows, clause, weights, 0).described(
         minimize=True, notes=notes

@@ -12,6 +12,12 @@ from jax.sharding import NamedSharding, PartitionSpec
 _BLOCK_NUMBERS, _NARROWEST = 2**13, 32
 
 
+def on_cpu() -> bool:
+    """Whether work goes to a CPU, as `jax.default_device` can ask on a machine with a GPU."""
+    chosen = jax.config.values["jax_default_device"] or jax.default_backend()
+    return getattr(chosen, "platform", chosen) == "cpu"
+
+
 def batch_sharding(array: Any, batch_axes: int) -> NamedSharding | None:
     """How the leading axes of `array` are split, if they are known to be."""
     described = jax.typeof(array) if isinstance(array, jax.core.Tracer) else array
@@ -45,7 +51,7 @@ def by_block(function: Callable[[Any], Any], batched: Any, batch: tuple[int, ...
     """`function(batched)`, which a CPU computes for one block of the leading axes at a time."""
     count, numbers = math.prod(batch), sum(leaf.size for leaf in jax.tree.leaves(batched))
     width = max(_NARROWEST, _BLOCK_NUMBERS * count // numbers // _NARROWEST * _NARROWEST)
-    if count < 4 * width or jax.default_backend() != "cpu":
+    if count < 4 * width or not on_cpu():
         return function(batched)
 
     def cut(x: Any) -> Any:

@@ -29,7 +29,7 @@ def plot_fixed_points(found: FixedPoints) -> Figure:
     """A row for each point, with its frequencies and eigenvalues. Of many, the most stable."""
     shown = found[np.sort(np.argsort(found.unstable, kind="stable")[:_MOST_ROWS])]
     figure, (left, right) = new_figure(9, 1.6 + 0.2 * len(shown), columns=2)
-    p = shown.point.reshape(len(shown), np.prod(shown.point.shape[1:]))
+    p = shown.point.reshape(len(shown), int(np.prod(shown.point.shape[1:])))
     width = p.shape[1] / len(found.alleles)
     extent = 0.5, 0.5 + p.shape[1] / width, len(p) - 0.5, -0.5
     image = left.imshow(p, "cividis", vmin=0, vmax=1, aspect="auto", extent=extent)

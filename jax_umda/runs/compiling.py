@@ -8,6 +8,8 @@ import equinox as eqx
 import jax
 from jax.extend.core import get_opaque_trace_state
 
+from ..models.sharding import on_cpu
+
 _CPU_OPTIONS = {
     "xla_cpu_prefer_vector_width": 512,
     "xla_disable_hlo_passes": "cse_barrier_expander",  # jax 0.10 drops barriers before it fuses.
@@ -30,7 +32,7 @@ def compiled(
 
     @functools.wraps(function)
     def call(*arguments: Any, **named: Any) -> Any:
-        if jax.default_backend() != "cpu" or not outside_traces():
+        if not (on_cpu() and outside_traces()):
             return plain(*arguments, **named)
         return (careful if breeds(*arguments) else tuned)(*arguments, **named)
 

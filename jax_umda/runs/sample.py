@@ -25,8 +25,10 @@ from .workers import Crew
 MAX_KEPT_BYTES = 2**34
 
 _BLOCK_NUMBERS = {"cpu": 2**12, "other": 2**22}
-_CALL_NUMBERS, _BUFFER_NUMBERS = 2**15, 2**7
-"""In blocks: the work of one call, so little that Ctrl-C is soon heard, and its draws."""
+_CALL_NUMBERS = 2**15
+"""In blocks: the work of one call, so little that Ctrl-C is soon heard."""
+_BUFFER_NUMBERS = 2**19
+"""The draws of one call. They are copied to the host whole, however few are in use."""
 
 
 def sample(
@@ -137,9 +139,7 @@ class _Pace(NamedTuple):
         width = min(ceil_power(chains / len(crew.devices)), floor_power(block / held))
         steps = max(1, _CALL_NUMBERS * block // (width * step_work + block // 16))
         draw_size = width * entries * (size if with_genomes else 2)
-        return cls(
-            width, steps, int(np.clip(_BUFFER_NUMBERS * block // draw_size, 1, 4096)), with_genomes
-        )
+        return cls(width, steps, int(np.clip(_BUFFER_NUMBERS // draw_size, 1, 4096)), with_genomes)
 
 
 def _position(model: BreedingModel, start: Any, chains: int | None) -> Position:

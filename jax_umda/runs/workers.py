@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 import jax
 import numpy as np
 
+from ..models.sharding import on_cpu
 from .compiling import outside_traces
 
 Result = TypeVar("Result")
@@ -38,7 +39,7 @@ def by_core(function: Callable[[Any], Any], batched: Any, batch: tuple[int, ...]
     """`function(batched)`, with a large batch shared among a CPU's cores where no trace forbids."""
     count, numbers = math.prod(batch), sum(leaf.size for leaf in jax.tree.leaves(batched))
     large = count > 1 and numbers >= _SHARED_FROM
-    if not (large and jax.default_backend() == "cpu" and outside_traces()):
+    if not (large and on_cpu() and outside_traces()):
         return function(batched)
     crew, x64 = Crew(), jax.config.values["jax_enable_x64"]
     size = -(-count // crew.size)

@@ -226,7 +226,7 @@ class BreedingModel(Model):
         ranks = np.random.default_rng(0).permuted(np.tile(np.arange(size), (n, 1)), axis=1).T
         places = ((ranks + 0.5) / size)[:, None, :, None]
         above = jnp.cumsum(freq.value()[:0:-1], 0)[None]
-        return self.colony((places < above).sum(1, dtype=np.int32), runs)
+        return self.colony((above > places).sum(1, dtype=np.int32), runs)
 
     def step_lanes(self, lanes: Colony, key: Array | None = None) -> Colony:
         after = self.advance(lanes, Stream.of(key, lanes.run, lanes.generation))
