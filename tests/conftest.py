@@ -6,6 +6,8 @@ import os
 import jax
 import pytest
 
+# A GPU is used only on request, since the first worker would take most of its memory.
+jax.config.update("jax_platforms", os.environ.setdefault("JAX_PLATFORMS", "cpu"))
 jax.config.update("jax_numpy_rank_promotion", "raise")
 gc.set_threshold(100_000)  # Tracing makes many objects, and little garbage.
 

@@ -151,7 +151,7 @@ def _fused(form: Form) -> int:
     """The generations that one GPU kernel can hold, or 0 if the form is too large to unroll."""
     if not isinstance(form, Additive | Quadratic | Table):
         return 0
-    terms = 2 * form.n_genotypes if isinstance(form, Table) else form.n_loci * (form.n_loci + 12)
+    terms = 3 * form.n_genotypes if isinstance(form, Table) else form.n_loci * (form.n_loci + 12)
     return 16 if terms <= 64 else 4 if terms <= 192 else 0
 
 
