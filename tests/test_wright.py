@@ -122,6 +122,13 @@ def test_thinning_and_going_on_give_the_same_orbit():
     assert rest.generations[0, 0].tolist() == [37, 100]
 
 
+@pytest.mark.parametrize("batch", [5, 7])
+def test_a_batch_that_fills_no_vector_goes_on_exactly(batch):
+    model, starts = ju.Wright(WRIGHT), np.random.default_rng(0).random((batch, 4))
+    rest = ju.simulate(model, ju.simulate(model, starts, 37, every=10).state, 63, every=63)
+    np.testing.assert_array_equal(rest.p[:, -1], ju.simulate(model, starts, 100).p[:, -1])
+
+
 def test_progress_does_not_change_a_run(monkeypatch):
     monkeypatch.setitem(ju.simulate.__globals__, "_LEG_WORK", 10**4)
     model, reports = ju.Wright(WRIGHT), []

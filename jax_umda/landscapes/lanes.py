@@ -5,6 +5,7 @@ shape `(k, n, lanes)`: every allele is explicit, so a rare one keeps its precisi
 comes last, where it vectorises. A locus with fewer than `k` alleles is padded with zeros.
 """
 
+import functools
 import math
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -23,7 +24,7 @@ ByAllele = Any
 Tree = TypeVar("Tree")
 
 _SUM_TOLERANCE = 1e-6
-_SHORT_SUM = 24
+_SHORT_SUM, _VECTOR = 24, 16
 
 
 def point_shape(alleles: Alleles) -> tuple[int, ...]:
@@ -141,9 +142,12 @@ def weighted_rows(weights: Array, rows: Array) -> Array:
 @jax.custom_jvp
 def column_sums(rows: Array) -> Array:
     """`rows.sum(0)`, vectorised."""
-    if len(rows) <= _SHORT_SUM:
-        return rows.sum(0)
-    return weighted_rows(jnp.ones(len(rows), rows.dtype), rows)
+    if len(rows) > _SHORT_SUM:
+        return weighted_rows(jnp.ones(len(rows), rows.dtype), rows)
+    if len(rows) < rows.size < _VECTOR * len(rows):
+        # In part of a vector, XLA adds in an order that depends on the surrounding program.
+        return functools.reduce(jnp.add, rows)
+    return rows.sum(0)
 
 
 column_sums.defjvps(lambda tangent, _sums, _rows: tangent.sum(0))
