@@ -93,7 +93,7 @@ def test_random_files_come_back_and_are_saved_unchanged(format, tmp_path, x64):
     ju.save(land, tmp_path / "saved.npz")
     again = ju.load(tmp_path / "saved.npz")
     assert jax.tree.structure(again) == jax.tree.structure(land)
-    assert all(map(np.array_equal, jax.tree.leaves(again), jax.tree.leaves(land)))
+    assert all(map(np.array_equal, jax.tree.leaves(again), jax.tree.leaves(land), strict=True))
 
 
 @pytest.mark.parametrize("format", [*FORMATS, "csv", "npz"])

@@ -19,7 +19,7 @@ class CornerCode(NamedTuple):
     """The bits of one locus."""
 
     @classmethod
-    def of(cls, alleles: Alleles) -> "CornerCode":
+    def of(cls, alleles: Alleles) -> CornerCode:
         return cls(len(alleles), (max(alleles) - 1).bit_length())
 
     @property

@@ -45,7 +45,7 @@ class Grid(Starts):
         require(widths > 0, widths, "The width of window", "put low before high")
 
     @classmethod
-    def affine(cls, origin: Any, directions: Any, size: Any = 256, **options: Any) -> "Grid":
+    def affine(cls, origin: Any, directions: Any, size: Any = 256, **options: Any) -> Grid:
         """The slice `origin + sum(u[a] * directions[a])`, with each `u[a]` across its window."""
         grid = cls(None, size, as_numbers(origin, "origin"), **options)
         grid.directions = as_numbers(directions, "directions")
@@ -70,7 +70,7 @@ class Grid(Starts):
         arrays = frame.origin, frame.directions, frame.window, np.array(frame.shape)
         return lambda first: _cell_centres(*arrays, first, capacity)
 
-    def numbered(self, about: About) -> "Grid":
+    def numbered(self, about: About) -> Grid:
         def number(locus: Any) -> Any:
             return about.locus(locus) if isinstance(locus, str) else locus
 
@@ -81,13 +81,13 @@ class Grid(Starts):
             grid.base = {number(locus): p for locus, p in self.base.items()}
         return grid
 
-    def spelt_out(self, alleles: Alleles) -> "Grid":
+    def spelt_out(self, alleles: Alleles) -> Grid:
         frame = self.frame(alleles)
         if frame.axes is None:
             return Grid.affine(frame.origin, frame.directions, frame.shape, window=frame.window)
         return Grid(frame.axes, frame.shape, frame.origin, window=frame.window)
 
-    def frame(self, alleles: Alleles) -> "Frame":
+    def frame(self, alleles: Alleles) -> Frame:
         """This grid, laid in the cube of a landscape."""
         if self.directions is None:
             axes = self.axes or tuple((locus,) for locus in range(len(alleles)))

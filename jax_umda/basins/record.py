@@ -46,12 +46,12 @@ class Rows(NamedTuple):
     count: Any
 
     @classmethod
-    def of(cls, rows: np.ndarray, capacity: int) -> "Rows":
+    def of(cls, rows: np.ndarray, capacity: int) -> Rows:
         order = np.zeros(capacity, np.int32)
         order[: len(rows)] = rows
         return cls(jax.device_put(order), np.array(len(rows), np.int32))
 
-    def chosen(self, mask: Any, count: Any) -> "Rows | None":
+    def chosen(self, mask: Any, count: Any) -> Rows | None:
         """The `count` rows whose places in `order` are marked, if there are any."""
         if int(count) in (0, int(self.count)):
             return self if int(count) else None

@@ -26,7 +26,7 @@ class Sizes(NamedTuple):
     """There a loop waits for the host at each turn, so it should take few."""
 
     @classmethod
-    def on(cls, crew: Crew, frequencies: int) -> "Sizes":
+    def on(cls, crew: Crew, frequencies: int) -> Sizes:
         """The sizes for a crew's devices, whose jobs have at most so many frequencies."""
         # Tiles come in few sizes, because each size is compiled anew.
         if crew.devices[0].platform == "cpu":

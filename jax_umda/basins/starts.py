@@ -16,7 +16,7 @@ from ..landscapes.lanes import Alleles, as_points, batch_shape, point_shape
 
 MAX_STARTS = 2**44
 
-Tiler = Callable[[int], Any]
+type Tiler = Callable[[int], Any]
 """From the number of a start to a tile of it and those after it, padded past the last."""
 
 
@@ -28,11 +28,11 @@ class Starts(abc.ABC):
     @abc.abstractmethod
     def tiler(self, alleles: Alleles, capacity: int) -> Tiler: ...
 
-    def spelt_out(self, alleles: Alleles) -> "Starts":
+    def spelt_out(self, alleles: Alleles) -> Starts:
         """The same starts, in the one form that all ways to write them share."""
         return self
 
-    def numbered(self, about: About) -> "Starts":
+    def numbered(self, about: About) -> Starts:
         """The same starts, with a number in place of each locus's name."""
         return self
 

@@ -10,14 +10,14 @@ _FIELDS = ("point", "genotype", "kind", "fitness", "eigenvalues", "period", "cou
 _TOTALS = ("count", "unfinished", "invalid", "not_computed", "device")
 
 
-def report(found: "ju.BasinMap", as_json: bool) -> None:
+def report(found: ju.BasinMap, as_json: bool) -> None:
     if as_json:
         print_json(_record(found))
     else:
         _print_summary(found)
 
 
-def report_store(found: "ju.cluster.StoredMap", as_json: bool) -> None:
+def report_store(found: ju.cluster.StoredMap, as_json: bool) -> None:
     if as_json:
         state = {name: getattr(found, name) for name in ("finished", "tiles", "tiles_done")}
         print_json(_record(found) | state | found.header)
@@ -31,12 +31,12 @@ def report_store(found: "ju.cluster.StoredMap", as_json: bool) -> None:
         _print_summary(found)
 
 
-def _record(found: "ju.BasinMap") -> dict[str, Any]:
+def _record(found: ju.BasinMap) -> dict[str, Any]:
     totals = {name: getattr(found, name) for name in _TOTALS}
     return {"attractors": rows_of(found.attractors, (*_FIELDS, "interval")), **totals}
 
 
-def _print_summary(found: "ju.BasinMap") -> None:
+def _print_summary(found: ju.BasinMap) -> None:
     every = found.attractors
     shown = every[commonest(every.count)]
     columns = {

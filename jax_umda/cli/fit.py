@@ -55,7 +55,7 @@ def fit(
         raise typer.Exit(1)
 
 
-def _print_summary(found: "ju.Fit") -> None:
+def _print_summary(found: ju.Fit) -> None:
     columns = found.names, found.coefficients, found.standard_errors, found.interval
     rows = []
     for name, value, error, (low, high) in zip(*columns, strict=True):

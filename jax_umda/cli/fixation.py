@@ -23,7 +23,7 @@ _FIELDS = "genotype", "fitness", "is_peak", "fraction", "fraction_interval"
 
 
 def report_fixation(
-    model: "ju.FiniteModel",
+    model: ju.FiniteModel,
     starts: Any,
     seed: int,
     replicates: int | None,
@@ -48,7 +48,7 @@ def report_fixation(
     output.save(fixed.plot)
 
 
-def _print_summary(fixed: "ju.FixationMap") -> None:
+def _print_summary(fixed: ju.FixationMap) -> None:
     shown, total = commonest(fixed.fraction), len(fixed.genomes)
     print(described(fixed.model))
     runs = counted(fixed.labels.size, "run")

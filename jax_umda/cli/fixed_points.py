@@ -35,7 +35,7 @@ def fixed_points(
     output.save(found.plot)
 
 
-def _print_summary(found: "ju.FixedPoints") -> None:
+def _print_summary(found: ju.FixedPoints) -> None:
     source = "The list is complete." if found.complete else "They come from a search."
     print(f"{counted(len(found), 'fixed point')}. {source}\n")
     shown = found[found.unstable.argsort(kind="stable")[:_ROWS_SHOWN]]

@@ -70,7 +70,7 @@ def info(
     output.save(lambda: ju.plots.plot_epistasis(overview))
 
 
-def _record(found: "ju.Overview") -> dict[str, Any]:
+def _record(found: ju.Overview) -> dict[str, Any]:
     about = found.about
     names = (
         "n_loci",
@@ -96,7 +96,7 @@ def _record(found: "ju.Overview") -> dict[str, Any]:
     }
 
 
-def _print_summary(found: "ju.Overview") -> None:
+def _print_summary(found: ju.Overview) -> None:
     for name, text in found.facts():
         print(f"{name:<19}{text}")
     if rows := found.peak_rows(_ROWS_SHOWN):

@@ -67,7 +67,7 @@ class LandscapeOptions:
         name = self.landscape.lower().replace("_", "-").partition(":")[0]
         return name in {usage.partition(":")[0] for usage in BUILT_IN}
 
-    def build(self, with_notes: bool = True) -> "ju.Landscape":
+    def build(self, with_notes: bool = True) -> ju.Landscape:
         at_most_one(maximize=self.maximize or None, minimize=self.minimize or None)
         minimize = self.minimize if self.minimize or self.maximize else None
         given: dict[str, Any] = {
@@ -91,7 +91,7 @@ class LandscapeOptions:
             land = ju.landscapes.transformed(land, self.transform)
         return self.transformed(land)
 
-    def transformed(self, land: "ju.Landscape") -> "ju.Landscape":
+    def transformed(self, land: ju.Landscape) -> ju.Landscape:
         if self.beta is None:
             return land
         with blame("--beta", self.beta):
@@ -102,7 +102,7 @@ class LandscapeOptions:
             return ju.landscapes.transformed(land, f"boltzmann:{self.beta!r}")
 
 
-def _built_in(text: str) -> "ju.Landscape":
+def _built_in(text: str) -> ju.Landscape:
     name, values = choice(text, BUILT_IN)
     if not values and name not in BUILT_IN:
         raise ju.InputError(f"it needs a size: write {name}:N.")

@@ -45,8 +45,8 @@ class ModelOptions:
         return (self.population, self.selected, self.algorithm) != (None, None, None)
 
     def build(
-        self, land: "ju.Landscape", mutation: MutationOptions, default_mutation: Any = None
-    ) -> "ju.Model":
+        self, land: ju.Landscape, mutation: MutationOptions, default_mutation: Any = None
+    ) -> ju.Model:
         """Wright's equation, unless an option speaks of a finite population or of linkage."""
         if self.outcrossing is not None:
             for name in ("selection", "population", "selected", "algorithm"):
@@ -58,7 +58,7 @@ class ModelOptions:
             return self.finite(land, mutation, default_mutation)
         return self.infinite(land, mutation)
 
-    def infinite(self, land: "ju.Landscape", mutation: MutationOptions) -> "ju.Wright":
+    def infinite(self, land: ju.Landscape, mutation: MutationOptions) -> ju.Wright:
         self._refuse_outcrossing()
         for name in ("population", "selected", "algorithm"):
             if getattr(self, name) is not None:
@@ -67,8 +67,8 @@ class ModelOptions:
         return ju.Wright(land, selection=self._selection("proportionate"), mutation=rule or 0.0)
 
     def finite(
-        self, land: "ju.Landscape", mutation: MutationOptions, default_mutation: Any = None
-    ) -> "ju.FiniteModel":
+        self, land: ju.Landscape, mutation: MutationOptions, default_mutation: Any = None
+    ) -> ju.FiniteModel:
         self._refuse_outcrossing()
         rule = mutation.build(land, finite=True) or default_mutation
         selection = self._selection("truncation")

@@ -33,7 +33,7 @@ class MutationOptions:
         str | None, option("The least frequency of an allele, such as 1/n.", _PANEL, "BOUND")
     ] = None
 
-    def build(self, land: "ju.Landscape", finite: bool) -> Any:
+    def build(self, land: ju.Landscape, finite: bool) -> Any:
         """The rule, or None if no option asks for one."""
         flips = self.mutation or self.back
         at_most_one(
@@ -55,7 +55,7 @@ class MutationOptions:
             return forward
         return _rule("--back", self.back, lambda back: ju.Mutation(forward.rate, back), land)
 
-    def _prior(self, finite: bool) -> "ju.BayesPrior":
+    def _prior(self, finite: bool) -> ju.BayesPrior:
         if self.prior is None or (self.prior_size is None and not finite):
             raise ju.InputError("--prior and --prior-size go together: give both, as 20 and 1000.")
         size = "" if self.prior_size is None else f" --prior-size {self.prior_size:g}"
@@ -63,7 +63,7 @@ class MutationOptions:
             return ju.BayesPrior(self.prior, self.prior_size)
 
 
-def _rule(name: str, text: str, make: Any, land: "ju.Landscape") -> Any:
+def _rule(name: str, text: str, make: Any, land: ju.Landscape) -> Any:
     with blame(name, text):
         rule = make(rates(text, land))
         rule.affine(land.alleles)

@@ -75,7 +75,7 @@ def optimize(
     output.save(lambda: _with_traces(found, search).plot())
 
 
-def _runs(found: "ju.Found") -> list[dict[str, Any]]:
+def _runs(found: ju.Found) -> list[dict[str, Any]]:
     rows = enumerate(rows_of(found, found.COLUMNS), 1)
     return [{"run": run, "best": row.pop("genotype"), **row} for run, row in rows]
 
@@ -94,14 +94,14 @@ def _as_text(cell: str) -> str:
     return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell
 
 
-def _record(found: "ju.Found") -> dict[str, Any]:
+def _record(found: ju.Found) -> dict[str, Any]:
     runs = _runs(found)
     best = {name: runs[found.best_run][name] for name in ("best", "best_fitness")}
     totals = {name: getattr(found, name) for name in ("target", "unfinished", "device")}
     return {**best, **totals, "runs": runs}
 
 
-def _print_summary(found: "ju.Found") -> None:
+def _print_summary(found: ju.Found) -> None:
     import numpy as np
 
     best = found.best_run
@@ -124,7 +124,7 @@ def _print_summary(found: "ju.Found") -> None:
         print(f"\n{counted(found.nan_count.sum(), 'evaluation')} gave NaN.")
 
 
-def _with_traces(found: "ju.Found", search: Any) -> "ju.Found":
+def _with_traces(found: ju.Found, search: Any) -> ju.Found:
     """Trace the first few runs. They are the same runs in any batch."""
     n = found.best.shape[1]
     times = min(_TRACED_TIMES, _TRACED_NUMBERS // n)

@@ -37,14 +37,14 @@ def one_or_many(text: str) -> float | list[float]:
     return values[0] if len(values) == 1 else values
 
 
-def rates(text: str, land: "ju.Landscape") -> float | list[float]:
+def rates(text: str, land: ju.Landscape) -> float | list[float]:
     """Like `one_or_many`, but one number may be divided by the loci, as in `1/n`."""
     if text.endswith("/n") and len(values := numbers(text.removesuffix("/n"))) == 1:
         return values[0] / land.n_loci
     return one_or_many(text)
 
 
-def point(text: str, land: "ju.Landscape") -> Any:
+def point(text: str, land: ju.Landscape) -> Any:
     with blame("--start", text):
         return ju.basins.point_at(one_or_many(text), land.alleles, "p")
 
@@ -69,7 +69,7 @@ def choice(text: str, usages: Sequence[str]) -> tuple[str, list[float]]:
     return name, values
 
 
-def loci(text: str, land: "ju.Landscape") -> tuple[int, ...]:
+def loci(text: str, land: ju.Landscape) -> tuple[int, ...]:
     """Loci by their names, or by numbers that count from 1, as indices."""
 
     def index(word: str) -> int:

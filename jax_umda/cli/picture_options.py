@@ -19,18 +19,18 @@ class PictureOptions:
         bool, option("In the figure, add mean fitness and the flow.", "Output", None, "--flow")
     ] = False
 
-    def require_possible(self, model: "ju.Model", starts: Any, output: OutputOptions) -> None:
+    def require_possible(self, model: ju.Model, starts: Any, output: OutputOptions) -> None:
         axes = pictured_axes(model, starts, output)
         if (self.shade and not axes) or (self.flow and axes != 2):
             raise ju.InputError(
                 "--shade and --flow change a picture: give --plot and two of --axis."
             )
 
-    def draw(self, found: "ju.BasinMap") -> Any:
+    def draw(self, found: ju.BasinMap) -> Any:
         return found.plot(shade=self.shade, flow=self.flow)
 
 
-def pictured_axes(model: "ju.Model", starts: Any, output: OutputOptions) -> int:
+def pictured_axes(model: ju.Model, starts: Any, output: OutputOptions) -> int:
     """The axes of the map that will be drawn, or 0 if no labels will be."""
     axes = len(starts.shape(model.landscape.alleles)) if isinstance(starts, ju.Grid) else 0
     return axes if output.plot is not None and axes <= 2 else 0

@@ -116,7 +116,7 @@ def sample(
     output.save(found.plot)
 
 
-def _record(found: "ju.Samples") -> dict[str, Any]:
+def _record(found: ju.Samples) -> dict[str, Any]:
     names = "chains", "draws", "thin", "warmup", "device"
     means = {name: plain(values.mean((0, 1))) for name, values in found.summaries.items()}
     checks = {
@@ -131,7 +131,7 @@ def _record(found: "ju.Samples") -> dict[str, Any]:
     )
 
 
-def _print_summary(model: str, found: "ju.Samples", about: Any) -> None:
+def _print_summary(model: str, found: ju.Samples, about: Any) -> None:
     import numpy as np
 
     print(

@@ -47,7 +47,7 @@ def simulate(
     output.save(run.plot)
 
 
-def _print_summary(run: "ju.Run", count: int) -> None:
+def _print_summary(run: ju.Run, count: int) -> None:
     import numpy as np
 
     times = run.mean_fitness.shape[-1]

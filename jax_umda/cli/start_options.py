@@ -44,7 +44,7 @@ class StartOptions:
     ] = None
     seed: Annotated[int, option("The seed of all that is random.", _PANEL, "SEED")] = 0
 
-    def build(self, model: "ju.Model") -> "ju.Grid | ju.Sobol":
+    def build(self, model: ju.Model) -> ju.Grid | ju.Sobol:
         cells = _FINITE_CELLS if isinstance(model, ju.FiniteModel) else _CELLS
         of_grid = {name: getattr(self, name) for name in ("axis", "at", "base", "size", "window")}
         for name, value in of_grid.items():
@@ -55,7 +55,7 @@ class StartOptions:
         with blame("--samples", f"{count} --seed {self.seed}"):
             return ju.Sobol(count, self.seed)
 
-    def _grid(self, land: "ju.Landscape", cells: int) -> "ju.Grid":
+    def _grid(self, land: ju.Landscape, cells: int) -> ju.Grid:
         used: list[int] = []
 
         def claim(text: str) -> tuple[int, ...]:

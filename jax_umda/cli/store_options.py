@@ -54,6 +54,6 @@ class StoreOptions:
             with blame("--part", self.part):
                 ju.cluster.Part.of(self.part)
 
-    def run(self, model: "ju.Model", starts: Any, **options: Any) -> "ju.cluster.StoredMap":
+    def run(self, model: ju.Model, starts: Any, **options: Any) -> ju.cluster.StoredMap:
         assert self.out is not None
         return ju.cluster.run(model, starts, self.out, part=self.part, tile=self.tile, **options)

@@ -71,7 +71,7 @@ def _family(
         raise ju.InputError("a power of e would revive lethal genotypes.")
     land = landscape.transformed(plain)
 
-    def make_model(value: float) -> "ju.Wright":
+    def make_model(value: float) -> ju.Wright:
         if name == "beta":
             return model.infinite(
                 ju.Boltzmann(plain, -value if plain.about.minimize else value), mutation
@@ -94,7 +94,7 @@ def _with_coefficient(land: Any, name: str, where: tuple[int, ...]) -> Callable[
     if name == "pair" and (len(where) != 2 or where[0] == where[1]):
         raise ju.InputError("name two different loci, as in pair:1,2.")
 
-    def changed(value: float) -> "ju.Pairwise":
+    def changed(value: float) -> ju.Pairwise:
         linear = land.linear.copy()
         pairs = land.pairs.copy() if isinstance(land, ju.Pairwise) else np.zeros((len(linear),) * 2)
         if name == "linear":
@@ -106,7 +106,7 @@ def _with_coefficient(land: Any, name: str, where: tuple[int, ...]) -> Callable[
     return changed
 
 
-def _print_summary(found: "ju.Sweep", name: str) -> None:
+def _print_summary(found: ju.Sweep, name: str) -> None:
     events, stable = found.bifurcations, [x for x in found.branches if x.kind == "stable"]
     print(f"{counted(len(stable), 'attractor')} and {counted(len(events), 'bifurcation')}")
     if events:
@@ -129,5 +129,5 @@ def _print_summary(found: "ju.Sweep", name: str) -> None:
         print(f"\nSome branches could not be followed past {places}.")
 
 
-def _most(found: "ju.Sweep", branch: Any) -> str:
+def _most(found: ju.Sweep, branch: Any) -> str:
     return f"{found.shares[branch.name].max():.1%}" if branch.name in found.shares else ""

@@ -74,7 +74,7 @@ class Cells:
         sliced = [isinstance(x, slice) for x in index]
         if len(index) > self.ndim or (any(sliced) and any(map(np.ndim, index))):
             raise IndexError(f"Give {self.ndim} indices, and do not mix slices with arrays.")
-        places = list(map(_along, index, self.shape))
+        places = list(map(_along, index, self.shape, strict=True))
         if not any(sliced):
             return places, np.broadcast_shapes(*(place.shape for place in places))
         shape = tuple(len(place) for place in places if place.ndim)

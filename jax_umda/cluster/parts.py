@@ -16,7 +16,7 @@ class Part(NamedTuple):
     parts: int = 1
 
     @classmethod
-    def of(cls, part: Any) -> "Part":
+    def of(cls, part: Any) -> Part:
         """From a pair, or from text such as "3/8"."""
         text = "/".join(map(str, part)) if isinstance(part, tuple | list) else str(part)
         match = re.fullmatch(r" *(\d{1,9}) */ *(\d{1,9}) *", text)

@@ -43,7 +43,7 @@ class Store:
         try:
             attributes = json.loads((self.path / ROOT).read_bytes())["attributes"]
             ours = attributes["format"] == FORMAT
-        except (FileNotFoundError, NotADirectoryError, ValueError, LookupError, TypeError):
+        except FileNotFoundError, NotADirectoryError, ValueError, LookupError, TypeError:
             ours = False
         if not ours:
             raise InputError(f"{self.path} is not a store of jax-umda, and is left as it is.")

@@ -19,7 +19,7 @@ class Tiling(NamedTuple):
     chunk: tuple[int, ...]
 
     @classmethod
-    def of(cls, shape: tuple[int, ...], n_loci: int, starts: int | None = None) -> "Tiling":
+    def of(cls, shape: tuple[int, ...], n_loci: int, starts: int | None = None) -> Tiling:
         """Tiles of at most so many starts. The default depends on the job alone."""
         total = math.prod(shape)
         if starts is None:

@@ -24,7 +24,7 @@ class Chart(NamedTuple):
     """The flat index in `freq` of each coordinate."""
 
     @classmethod
-    def near(cls, freq: np.ndarray, leader: np.ndarray) -> "Chart":
+    def near(cls, freq: np.ndarray, leader: np.ndarray) -> Chart:
         """The chart of the subspace that `leader` describes, around the `(k, n)` point `freq`."""
         present = leader != ABSENT
         commonest = np.lexsort((leader, -np.where(present, freq, -1)), axis=0)[:1]

@@ -37,7 +37,7 @@ class Node(NamedTuple):
     def rising(self) -> bool:
         return bool(self.tangent[-1] > 0)
 
-    def is_like(self, other: "Node") -> bool:
+    def is_like(self, other: Node) -> bool:
         return (self.unstable, self.rising) == (other.unstable, other.rising)
 
 

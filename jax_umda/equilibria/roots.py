@@ -27,7 +27,7 @@ class Linear(NamedTuple):
     jacobian: np.ndarray
 
     @classmethod
-    def at(cls, model: Wright, freq: np.ndarray, period: int = 1) -> "Linear":
+    def at(cls, model: Wright, freq: np.ndarray, period: int = 1) -> Linear:
         count, k, n = freq.shape
         major = freq.argmax(1)[:, None]
         entries = ((major + np.arange(1, k)[:, None]) % k * n + np.arange(n)).reshape(count, -1)

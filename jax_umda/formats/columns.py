@@ -24,11 +24,11 @@ class Column(NamedTuple):
     texts: list[str]
 
     @classmethod
-    def of(cls, name: str, cells: Any) -> "Column":
+    def of(cls, name: str, cells: Any) -> Column:
         codes, texts = pd.factorize(np.asarray(cells, object))
         return cls(name, codes, texts.tolist())
 
-    def changed(self, change: Callable[[str], str]) -> "Column":
+    def changed(self, change: Callable[[str], str]) -> Column:
         """With each text changed, and without the texts that no row has."""
         used = np.bincount(self.codes, minlength=len(self.texts)) > 0
         texts = list(map(change, itertools.compress(self.texts, used.tolist())))
@@ -58,7 +58,7 @@ class Sheet:
     decimal_comma: bool = False
     """Whether the delimiter makes it likely."""
 
-    def kept(self, mask: np.ndarray) -> "Sheet":
+    def kept(self, mask: np.ndarray) -> Sheet:
         if mask.all():
             return self
         columns = [x._replace(codes=x.codes[mask]).changed(str) for x in self.columns]

@@ -143,7 +143,7 @@ def _json_object(text: str) -> dict[str, Any]:
         raise InputError(
             f"line {error.lineno} is not JSON, or it is cut off: {error.msg}."
         ) from None
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         record = None
     if not isinstance(record, dict):
         raise InputError("it holds no JSON object of gpmap or dimod.")

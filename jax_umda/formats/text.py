@@ -26,7 +26,7 @@ class Lines(NamedTuple):
     numbers: np.ndarray
 
     @classmethod
-    def of(cls, text: str, comment_marks: str) -> "Lines":
+    def of(cls, text: str, comment_marks: str) -> Lines:
         text = text if text.isascii() else re.sub(r"[^\S\n]", " ", text)
         raw = bytearray(f" {text}\n".encode())
         data, is_end = np.frombuffer(raw.translate(_SPACES), np.uint8), np.equal(raw, ord("\n"))
@@ -49,7 +49,7 @@ class Lines(NamedTuple):
     def text(self, row: int) -> str:
         return self.data[self.begins[row] : self.ends[row]].tobytes().decode().rstrip()
 
-    def part(self, first: int, stop: int | None = None) -> "Lines":
+    def part(self, first: int, stop: int | None = None) -> Lines:
         return Lines(self.data, *(by_line[first:stop] for by_line in self[1:]))
 
     def fault(self, row: int, cause: str) -> InputError:
@@ -70,7 +70,7 @@ class Lines(NamedTuple):
                 raise self.fault(0, f"it promises {word}, and the limit is {limit:,}")
         return list(map(int, words))
 
-    def require_count(self, promised: int, body: "Lines", starts: Any, what: str) -> None:
+    def require_count(self, promised: int, body: Lines, starts: Any, what: str) -> None:
         """Compare a header's count with the rows of `body` on which those items start."""
         if len(starts) > promised:
             cause = f"line {self.numbers[0]} promises only {promised:,} {what}"

@@ -87,7 +87,7 @@ class Landscape(eqx.Module):
         """The same landscape, with some fields of `about` changed, as in `minimize=True`."""
         return self.like(self, **changes)
 
-    def like(self, other: "Landscape", **changes: Any) -> Self:
+    def like(self, other: Landscape, **changes: Any) -> Self:
         """The same landscape, with the `about` of another."""
         twin = copy.copy(self)
         object.__setattr__(twin, "about", dataclasses.replace(other.about, **changes))
@@ -116,7 +116,7 @@ class Landscape(eqx.Module):
 
         return form_of(self)
 
-    def scorer(self) -> "Landscape":
+    def scorer(self) -> Landscape:
         """The same landscape in the form that is fastest to score. Call it outside time loops."""
         return self
 

@@ -52,7 +52,7 @@ class Boltzmann(Landscape):
         freq, batch = form.lanes_of(p)
         return cast(form, freq.dtype).lane_log_mean(freq).reshape(batch)
 
-    def prepared(self) -> "Wide":
+    def prepared(self) -> Wide:
         inner = self.landscape
         if isinstance(inner, Additive):
             return Multiplicative(self.beta * inner.linear, self.beta * inner.offset)
@@ -64,7 +64,7 @@ class Boltzmann(Landscape):
     def has_mean(self) -> bool:
         return isinstance(self.landscape, Additive) or self.n_genotypes <= LISTABLE
 
-    def scorer(self) -> "Boltzmann":
+    def scorer(self) -> Boltzmann:
         return eqx.tree_at(lambda land: land.landscape, self, self.landscape.scorer())
 
     def scores(self, genomes: Array) -> Array:

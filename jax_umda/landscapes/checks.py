@@ -9,7 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 
 # Concrete numbers are held as NumPy float64, and traced ones as they come.
-Numbers = Any
+type Numbers = Any
 
 
 class InputError(ValueError):
@@ -36,7 +36,7 @@ def as_array(value: Any, name: str) -> Numbers:
         return jnp.asarray(value) * 1.0
     try:
         return np.asarray(value).astype(np.float64, casting="same_kind", copy=False)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError(f"{name} must be real numbers, in rows of equal length.") from None
 
 

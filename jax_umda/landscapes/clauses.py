@@ -36,7 +36,7 @@ class Clauses(Form):
     @classmethod
     def of(
         cls, n: int, clause: np.ndarray, literal: np.ndarray, weights: np.ndarray, offset: float
-    ) -> "Clauses":
+    ) -> Clauses:
         """From each literal, signed and counting from 1 as in DIMACS, and its clause's number."""
         codes = np.sort((clause * n + abs(literal) - 1) * 2 + (literal < 0))
         codes = codes[np.diff(codes, prepend=-1) > 0]
@@ -73,7 +73,7 @@ class Clauses(Form):
     def packed_scores(self, words: Array) -> Array:
         literals = jnp.concatenate([~words, words, ~jnp.zeros_like(words[:1])])
         false = (jnp.bitwise_and.reduce(take(literals, stack.T)) for stack in self.rows)
-        return sum(map(weighted_sums, self.weights, false), self.offset)
+        return sum(map(weighted_sums, self.weights, false, strict=True), self.offset)
 
     def noise(self, mean: Array, effects: ByAllele) -> Array:
         sizes = jnp.zeros(2 * self.n_loci + 1, mean.dtype)

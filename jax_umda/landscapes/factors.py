@@ -57,7 +57,7 @@ class Factors(Counted):
         self._hold(n, _stack_by_shape(scopes, tables))
 
     @classmethod
-    def stacked(cls, n: int, scopes: Sequence[Any], tables: Sequence[Any]) -> "Factors":
+    def stacked(cls, n: int, scopes: Sequence[Any], tables: Sequence[Any]) -> Factors:
         """From an array of scopes and one of tables for each shape, of which any may be empty."""
         nothing = [[0]], np.zeros((1, 2))
         stacks = [pair for pair in zip(scopes, tables, strict=True) if len(pair[1])]
@@ -87,7 +87,7 @@ class Factors(Counted):
     def lower_bound(self) -> float:
         return float(sum(np.reshape(stack, (len(stack), -1)).min(1).sum() for stack in self.tables))
 
-    def _gathered(self) -> "Gathered":
+    def _gathered(self) -> Gathered:
         return Gathered.of(self.tables, [scope.array() for scope in self.scopes], self.alleles)
 
 

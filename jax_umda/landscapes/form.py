@@ -56,7 +56,7 @@ class Form(Landscape):
         """About how many numbers one lane keeps in memory while W is computed."""
         return self.n_loci * max(self.alleles) // 2
 
-    def prepared(self) -> "Form":
+    def prepared(self) -> Form:
         return self
 
     def __call__(self, x: Any) -> Array:

@@ -21,7 +21,7 @@ _PAIRS_UP_TO = 1000
 _CHECKS = 1024
 _BLOCK = 1024
 
-Evaluate = Callable[[np.ndarray], np.ndarray]
+type Evaluate = Callable[[np.ndarray], np.ndarray]
 
 
 class Function(Landscape):
@@ -66,7 +66,7 @@ def _study(f: Callable[[Any], Any], n: int) -> tuple[float, Evaluate]:
     compiled = jax.jit(jax.vmap(lambda x: f(x.astype(int)), -1, -1))
     try:
         order, traceable = interaction_order(f, n), True
-    except (TypeError, jax.errors.JAXIndexError):  # What plain Python raises on a tracer.
+    except TypeError, jax.errors.JAXIndexError:  # What plain Python raises on a tracer.
         order, traceable = np.inf, False
 
     def evaluate(genomes: np.ndarray) -> np.ndarray:

@@ -32,7 +32,7 @@ class Gathered(Form, Counted):
     @classmethod
     def of(
         cls, tables: tuple[Numbers, ...], scopes: list[np.ndarray], alleles: Alleles
-    ) -> "Gathered":
+    ) -> Gathered:
         term_size = sum(
             _add_at((len(alleles),), loci.T, abs(stack).reshape(1, len(stack), -1).max(2))
             for loci, stack in zip(scopes, tables, strict=True)
@@ -78,7 +78,7 @@ class Gathered(Form, Counted):
                 _selected(x != 0, list(take(words, y.T)))
                 for x, y in zip(cells, self.scopes, strict=True)
             )
-            return functools.reduce(jnp.add, map(weighted_sums, weights, met))
+            return functools.reduce(jnp.add, map(weighted_sums, weights, met, strict=True))
 
         return lax.cond(jnp.stack(uniform).all(), by_weights, in_general)
 

@@ -8,7 +8,7 @@ comes last, where it vectorises. A locus with fewer than `k` alleles is padded w
 import functools
 import math
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import equinox as eqx
 import jax
@@ -18,10 +18,9 @@ from jax import Array
 
 from .checks import InputError, Numbers, as_array, is_traced, nan_unless, require, require_fractions
 
-Alleles = tuple[int, ...]
-ByAllele = Any
+type Alleles = tuple[int, ...]
+type ByAllele = Any
 """An `(n, lanes)` array for each allele: stacked, or as a tuple, whose parts XLA fuses better."""
-Tree = TypeVar("Tree")
 
 _SUM_TOLERANCE = 1e-6
 _SHORT_SUM, _VECTOR = 24, 16
@@ -73,7 +72,7 @@ def float_dtype(p: Any) -> np.dtype:
     return jnp.promote_types(jnp.float32, jax.dtypes.canonicalize_dtype(dtype))
 
 
-def cast(tree: Tree, dtype: Any) -> Tree:
+def cast[Tree](tree: Tree, dtype: Any) -> Tree:
     """`tree` with its float arrays in `dtype`."""
     return jax.tree.map(lambda x: jnp.asarray(x, dtype) if eqx.is_inexact_array(x) else x, tree)
 
@@ -119,7 +118,7 @@ def in_blocks(function: Callable[..., Any], width: int, *arrays: np.ndarray) -> 
     return jax.tree.map(lambda *parts: np.concatenate(parts, -1)[..., :count], *blocks)
 
 
-def choose_lanes(chosen: Array, new: Tree, old: Tree) -> Tree:
+def choose_lanes[Tree](chosen: Array, new: Tree, old: Tree) -> Tree:
     """`new` in the lanes that are chosen, and `old` in the others."""
     return jax.tree.map(lambda x, y: jnp.where(jnp.broadcast_to(chosen, y.shape), x, y), new, old)
 

@@ -29,7 +29,7 @@ class Piles(NamedTuple):
     tables: Numbers
 
     @classmethod
-    def of(cls, terms: Stack, pile: np.ndarray, count: int) -> "Piles":
+    def of(cls, terms: Stack, pile: np.ndarray, count: int) -> Piles:
         order = np.argsort(pile, kind="stable")[: (pile < count).sum()]
         turn = np.arange(len(order)) - np.searchsorted(pile[order], pile[order])
 

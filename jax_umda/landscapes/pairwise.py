@@ -81,10 +81,10 @@ class Pairwise(Landscape):
     def __call__(self, x: Any) -> Array:
         return self.prepared()(x)
 
-    def prepared(self) -> "Quadratic":
+    def prepared(self) -> Quadratic:
         return Quadratic.of(self.linear, self.pairs, self.offset)
 
-    def scorer(self) -> "Quadratic":
+    def scorer(self) -> Quadratic:
         return self.prepared()
 
     def lower_bound(self) -> float:
@@ -101,7 +101,7 @@ class Quadratic(Form):
     """For each locus, the summed size of the terms that it is in."""
 
     @classmethod
-    def of(cls, linear: Numbers, pairs: Numbers, offset: Numbers) -> "Quadratic":
+    def of(cls, linear: Numbers, pairs: Numbers, offset: Numbers) -> Quadratic:
         linear = linear + pairs.diagonal()
         coupling = (pairs + pairs.T) * ~np.eye(len(linear), dtype=bool)
         return cls(linear, coupling, offset, abs(linear) + abs(coupling).sum(1))

@@ -11,8 +11,7 @@ from jax import Array, lax
 from .checks import Numbers
 
 _DEEPEST = -(2.0**100)
-_FEW_PARTS, _WORTH_A_BARRIER = 4, 256
-"""A loop over fewer numbers becomes one kernel, in which a barrier crashes jax 0.10."""
+_FEW_PARTS = 4
 
 
 def power_of_two(exponent: Array) -> Array:
@@ -47,7 +46,7 @@ class Scaled(NamedTuple):
     exponent: Numbers
 
     @classmethod
-    def of(cls, value: Array) -> "Scaled":
+    def of(cls, value: Array) -> Scaled:
         """`value` in normal form. Denormals, which arithmetic would flush to zero, are kept."""
         info = jnp.finfo(value.dtype)
         bits = _magnitude_bits(value)
@@ -56,7 +55,7 @@ class Scaled(NamedTuple):
         return cls(mantissa, denormal.astype(value.dtype) * (info.minexp - info.nmant)).normalised()
 
     @classmethod
-    def from_log(cls, log: Array) -> "Scaled":
+    def from_log(cls, log: Array) -> Scaled:
         exponent = lax.stop_gradient(jnp.floor(log / math.log(2)))
         return cls(jnp.exp(log - exponent * math.log(2)), exponent)
 
@@ -66,7 +65,7 @@ class Scaled(NamedTuple):
     def log(self) -> Array:
         return jnp.log(self.mantissa) + self.exponent * math.log(2)
 
-    def normalised(self) -> "Scaled":
+    def normalised(self) -> Scaled:
         """The same number with its mantissa in [1, 2), unless it is zero."""
         info = jnp.finfo(self.mantissa.dtype)
         bits = _magnitude_bits(self.mantissa)
@@ -83,18 +82,18 @@ class Scaled(NamedTuple):
         """The mantissa that this number has when written with another exponent."""
         return self.mantissa * power_of_two(self.exponent - exponent)
 
-    def times(self, other: "Scaled") -> "Scaled":
+    def times(self, other: Scaled) -> Scaled:
         return Scaled(self.mantissa * other.mantissa, self.exponent + other.exponent)
 
-    def __mul__(self, other: "Scaled") -> "Scaled":  # type: ignore[override]
+    def __mul__(self, other: Scaled) -> Scaled:  # type: ignore[override]
         return self.times(other).normalised()
 
-    def __add__(self, other: "Scaled") -> "Scaled":  # type: ignore[override]
+    def __add__(self, other: Scaled) -> Scaled:  # type: ignore[override]
         mine = (other.mantissa == 0) | ((self.mantissa != 0) & (self.exponent > other.exponent))
         top = jnp.where(mine, self.exponent, other.exponent)
         return Scaled(self.mantissa_at(top) + other.mantissa_at(top), top)
 
-    def over(self, other: "Scaled") -> "Scaled":
+    def over(self, other: Scaled) -> Scaled:
         return Scaled(self.mantissa / other.mantissa, self.exponent - other.exponent)
 
     def top_exponent(self, axis: int) -> Array:
@@ -102,14 +101,14 @@ class Scaled(NamedTuple):
         top = jnp.where(self.mantissa != 0, self.exponent, -jnp.inf).max(axis, keepdims=True)
         return jnp.where(top > -jnp.inf, top, 0)
 
-    def total(self, axis: int) -> "Scaled":
+    def total(self, axis: int) -> Scaled:
         """The sum along `axis`, which is kept with length one."""
         top = self.top_exponent(axis)
         return Scaled(self.mantissa_at(top).sum(axis, keepdims=True), top)
 
-    def shares(self) -> "Scaled":
+    def shares(self) -> Scaled:
         """Each part along the first axis over their sum. A few are far faster written out."""
-        if len(self.mantissa) > _FEW_PARTS or self.mantissa.size < _WORTH_A_BARRIER:
+        if len(self.mantissa) > _FEW_PARTS:
             return self.over(self.total(0))
         parts = lax.optimization_barrier(self)
         total = functools.reduce(Scaled.__add__, parts.alleles())
@@ -119,8 +118,8 @@ class Scaled(NamedTuple):
         """The parts along the first axis."""
         return [Scaled(*parts) for parts in zip(self.mantissa, self.exponent, strict=True)]
 
-    def part(self, index: object) -> "Scaled":
+    def part(self, index: object) -> Scaled:
         return Scaled(self.mantissa[index], self.exponent[index])
 
-    def reshape(self, *shape: int) -> "Scaled":
+    def reshape(self, *shape: int) -> Scaled:
         return Scaled(self.mantissa.reshape(shape), self.exponent.reshape(shape))

@@ -10,7 +10,7 @@ from .pairwise import Additive, Pairwise
 
 _MOST_ENTRIES = 2**25
 
-Stack = tuple[np.ndarray, np.ndarray]
+type Stack = tuple[np.ndarray, np.ndarray]
 """Scopes, and a table for each. The locus `n` pads a scope, and changes nothing."""
 
 

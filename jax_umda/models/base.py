@@ -38,7 +38,7 @@ class State(eqx.Module):
     values: Any
 
     @classmethod
-    def from_lanes(cls, generation: Array, lanes: Any) -> "State":
+    def from_lanes(cls, generation: Array, lanes: Any) -> State:
         return cls(generation, jax.tree.map(lambda x: unbatch(x, generation.shape), lanes))
 
     @property

@@ -34,7 +34,7 @@ class Levels(eqx.Module):
     last: Array
 
     @classmethod
-    def of(cls, fitness: Array, size: Array | float = 0.0) -> "Levels":
+    def of(cls, fitness: Array, size: Array | float = 0.0) -> Levels:
         fitness, size = lax.stop_gradient((fitness, size))
         order = jnp.argsort(fitness).astype(jnp.int32)
         places, rising = jnp.arange(len(order), dtype=jnp.int32), fitness[order]

@@ -50,7 +50,7 @@ class Affine(eqx.Module):
         mutated = self.keep * selected + self.gain * one
         return mutated if self.drag is None else mutated - self.drag * before
 
-    def of(self, allele: int) -> "Affine":
+    def of(self, allele: int) -> Affine:
         """The same map for one allele's frequencies, of shape `(n, lanes)`."""
         return jax.tree.map(lambda x: x[allele % len(x)], self)
 
@@ -59,7 +59,7 @@ class MutationRule(eqx.Module):
     @abc.abstractmethod
     def affine(self, alleles: Alleles) -> Affine: ...
 
-    def counting(self, individuals: Numbers) -> "MutationRule":
+    def counting(self, individuals: Numbers) -> MutationRule:
         """This rule, in a finite population whose frequencies come from so many individuals."""
         return self
 
@@ -106,7 +106,7 @@ class BayesPrior(MutationRule):
         if self.size is not None and not is_traced(self.size):
             require(self.size > 0, self.size, "size", "use a positive number of individuals")
 
-    def counting(self, individuals: Numbers) -> "BayesPrior":
+    def counting(self, individuals: Numbers) -> BayesPrior:
         return BayesPrior(self.r, individuals) if self.size is None else self
 
     def affine(self, alleles: Alleles) -> Affine:

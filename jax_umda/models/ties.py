@@ -20,7 +20,7 @@ ABSENT = -1
 _COMPARE_ALL_UP_TO = 256
 _SELECT_UP_TO = 16
 
-Key = tuple[Array, Array | float]
+type Key = tuple[Array, Array | float]
 """Values that tied entries share, and the difference between them that rounding allows."""
 
 

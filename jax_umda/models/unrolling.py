@@ -19,7 +19,7 @@ from ..landscapes.order import CALLS, MOVES, inner_jaxpr
 
 _FOLDS = {"reduce_sum": lax.add, "reduce_max": lax.max, "reduce_min": lax.min}
 
-Scalars = np.ndarray
+type Scalars = np.ndarray
 """An array of objects, each a JAX scalar."""
 
 

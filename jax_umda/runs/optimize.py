@@ -95,10 +95,10 @@ class Best(NamedTuple):
     nan_count: Any
 
     @classmethod
-    def none(cls, n: int) -> "Best":
+    def none(cls, n: int) -> Best:
         return cls(jnp.full(n, -1, np.int16), jnp.float64(np.nan), jnp.int32(0), jnp.int64(0))
 
-    def after(self, brood: Brood, generation: Array) -> "Best":
+    def after(self, brood: Brood, generation: Array) -> Best:
         missing = jnp.isnan(brood.scores)
         scored = ~missing & (brood.counts > 0)
         top = jnp.where(scored, brood.scores, -jnp.inf).max()

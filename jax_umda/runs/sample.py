@@ -130,7 +130,7 @@ class _Pace(NamedTuple):
     with_genomes: bool
 
     @classmethod
-    def of(cls, model: BreedingModel, chains: int, crew: Crew, with_genomes: bool) -> "_Pace":
+    def of(cls, model: BreedingModel, chains: int, crew: Crew, with_genomes: bool) -> _Pace:
         block = _BLOCK_NUMBERS.get(crew.devices[0].platform, _BLOCK_NUMBERS["other"])
         size, entries = model.population, math.prod(model.genome_shape)
         children = model.children if isinstance(model, EBT) else 2 * size
@@ -174,7 +174,7 @@ def _empty_records(like: dict[str, Array], chains: int, draws: int) -> dict[str,
     return {name: np.empty(shapes[name], x.dtype) for name, x in like.items()}
 
 
-@functools.partial(compiled, breeds=lambda *_: True)
+@compiled
 def _colony(model: BreedingModel, key: Array, start: Position) -> Colony:
     model = model.prepared(np.float64)
     bred = start.genomes is None
@@ -183,7 +183,7 @@ def _colony(model: BreedingModel, key: Array, start: Position) -> Colony:
     return colony._replace(generation=start.generation)
 
 
-@functools.partial(compiled, breeds=lambda *_: True, donate="all-except-first")
+@functools.partial(compiled, donate="all-except-first")
 def _advance(
     job: tuple[BreedingModel, Array, Array, _Pace], colony: Colony
 ) -> tuple[Colony, dict[str, Array], Array]:

@@ -138,12 +138,9 @@ class Samples:
         return xarray.Dataset(variables, coords, attrs)
 
     def to_arviz(self) -> Any:
-        """The installed ArviZ's own kind of object, with these draws as its posterior."""
-        import arviz
+        """The tree that ArviZ's functions take, with these draws as its posterior."""
         import xarray
 
-        if arviz.__version__.startswith("0."):
-            return arviz.InferenceData(posterior=self.to_xarray())
         return xarray.DataTree.from_dict({"posterior": self.to_xarray()})
 
     def save(self, path: str | os.PathLike) -> None:

@@ -46,7 +46,7 @@ class Search:
     @classmethod
     def begin(
         cls, model: FiniteModel, key: Array, *, minimize: bool | None = None, start: Any = None
-    ) -> "Search":
+    ) -> Search:
         """The search before its first generation. Only the shape of the model's genomes is used."""
         require_finite(model, "Search")
         alleles, words = model.landscape.alleles, np.asarray(key_words(key))
@@ -62,7 +62,7 @@ class Search:
         """The next generation, with a row for each genome. Asking again gives the same one."""
         return self._next.astype(int)
 
-    def tell(self, genomes: Any, fitness: Any) -> "Search":
+    def tell(self, genomes: Any, fitness: Any) -> Search:
         """The search after a generation. The genomes may be reordered or changed since `ask`."""
         model, fitness = self._model, as_array(fitness, "fitness")
         if np.shape(genomes) != self._next.shape or fitness.shape != (model.population,):

@@ -13,7 +13,6 @@ from ..landscapes.about import About
 from ..landscapes.checks import InputError, as_count, is_traced
 from ..landscapes.lanes import from_lanes
 from ..models.base import Model, State, state_dtype
-from ..models.breeding import BreedingModel
 from ..models.sharding import by_block, by_shard
 from .checkpoints import repeat
 from .compiling import compiled
@@ -116,7 +115,7 @@ def require_model(model: Any) -> None:
         raise InputError(f"A {type(model).__name__} is no model: pass one, such as Wright(land).")
 
 
-@functools.partial(compiled, breeds=lambda model, *_: isinstance(model, BreedingModel))
+@compiled
 def _simulate(
     model: Model, key: Array | None, steps: int, every: int, sharding: Any, state: State
 ) -> Run:

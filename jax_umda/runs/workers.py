@@ -6,15 +6,13 @@ import math
 import os
 import threading
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import jax
 import numpy as np
 
 from ..models.sharding import on_cpu
 from .compiling import outside_traces
-
-Result = TypeVar("Result")
 
 _MOST_CORES, _SHARED_FROM = 8, 2**13
 
@@ -30,9 +28,9 @@ def devices() -> list[Any]:
 
 def worker_count(devices: Sequence[Any]) -> int:
     """The threads that keep devices busy. A GPU has two or more, so it need not wait for a copy."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    cores = os.process_cpu_count() or 1
     least = 1 if devices[0].platform == "cpu" else 2
-    return len(devices) * max(least, min(cores or 1, _MOST_CORES) // len(devices))
+    return len(devices) * max(least, min(cores, _MOST_CORES) // len(devices))
 
 
 def by_core(function: Callable[[Any], Any], batched: Any, batch: tuple[int, ...]) -> Any:
@@ -67,7 +65,7 @@ class Crew:
         self.total, self._progress, self._done = total, progress, 0
         self._stop = threading.Event()
 
-    def map(self, work: Callable[[Any], Result], jobs: Sequence[Any]) -> list[Result]:
+    def map[Result](self, work: Callable[[Any], Result], jobs: Sequence[Any]) -> list[Result]:
         """The result of each job. If one fails, or the user interrupts, the others stop."""
         waiting, results = iter(jobs), {}
 

@@ -30,7 +30,7 @@ _TRIED = np.append(0, np.geomspace(1e-7, _HIGHEST, 63))
 _PRECISION, _SCANS = 1e-7, 4
 _ITERATIONS, _LEVEL = 500, 1e-5
 
-Rule = Callable[[Any], MutationRule]
+type Rule = Callable[[Any], MutationRule]
 
 
 class Rate(NamedTuple):

@@ -20,10 +20,10 @@ class Estimate(NamedTuple):
     forecast: Forecast
 
     @classmethod
-    def at(cls, series: Series, coefficients: np.ndarray, log_odds: np.ndarray) -> "Estimate":
+    def at(cls, series: Series, coefficients: np.ndarray, log_odds: np.ndarray) -> Estimate:
         return cls(coefficients, log_odds, jax.device_get(forecast(series, coefficients, log_odds)))
 
-    def residuals(self, weights: "Estimate | None" = None) -> np.ndarray:
+    def residuals(self, weights: Estimate | None = None) -> np.ndarray:
         whitening = (weights or self).forecast.whitening
         return (whitening @ self.forecast.errors[..., None]).reshape(len(whitening), -1)
 

@@ -17,7 +17,7 @@ from ..models.breeding import EBT, BreedingModel
 
 MAX_LISTED, MAX_STATES, MAX_PATHS = 2**20, 2**12, 2**26
 
-Move = tuple[np.ndarray, np.ndarray]
+type Move = tuple[np.ndarray, np.ndarray]
 """For each population, another one as a row of genotypes, and the chance of that move."""
 
 

@@ -21,7 +21,7 @@ class Lookup(eqx.Module):
     pairs: tuple[tuple[int, int], ...] = eqx.field(static=True)
 
     @classmethod
-    def of(cls, land: Any) -> "Lookup | None":
+    def of(cls, land: Any) -> Lookup | None:
         """The tables that add up to `land.scores`, if it has such."""
         scale, land = (land.beta, land.landscape) if isinstance(land, Boltzmann) else (1, land)
         if not isinstance(land, Pairwise) or land.n_loci not in _LOCI:
@@ -44,4 +44,4 @@ class Lookup(eqx.Module):
         """For genomes in words of 16 loci."""
         parts = [word.astype(np.int32) >> shift & 255 for word in words for shift in (0, 8)]
         places = (parts[a] << 8 | parts[b] for a, b in self.pairs)
-        return sum(map(take, self.tables, places))
+        return sum(map(take, self.tables, places, strict=True))

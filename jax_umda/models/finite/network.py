@@ -31,7 +31,7 @@ class Network(NamedTuple):
     """For each allele and context of the source, the context that it makes."""
 
     @classmethod
-    def of(cls, scopes: Any, alleles: Alleles) -> "Network":
+    def of(cls, scopes: Any, alleles: Alleles) -> Network:
         parents: dict[int, list[int]] = {}
         for scope in _running_order(_checked(scopes, alleles)):
             known = [locus for locus in scope if locus in parents]
@@ -43,7 +43,7 @@ class Network(NamedTuple):
         return cls._of_parents(parents, alleles)
 
     @classmethod
-    def _of_parents(cls, parents: dict[int, list[int]], alleles: Alleles) -> "Network":
+    def _of_parents(cls, parents: dict[int, list[int]], alleles: Alleles) -> Network:
         n, k, rank = len(alleles), max(alleles), {locus: i for i, locus in enumerate(parents)}
         sizes = np.array([math.prod(alleles[j] for j in parents[i]) for i in range(n)])
         if n * k * sizes.max() > _MAX_ENTRIES:

@@ -43,16 +43,16 @@ class Stream(NamedTuple):
     purpose: Any = 1
 
     @classmethod
-    def of(cls, key: Any, run: Array, generation: Array) -> "Stream":
+    def of(cls, key: Any, run: Array, generation: Array) -> Stream:
         first, second = key_words(key)
         words = threefry((first, second), run.astype(np.uint32), generation.astype(np.uint32))
         return cls(lax.optimization_barrier(words))
 
-    def part(self, number: Any) -> "Stream":
+    def part(self, number: Any) -> Stream:
         """One of 64 independent streams. Parts may have parts, to a depth of five."""
         return Stream(self.key, self.purpose * _PARTS + number)
 
-    def child(self, number: Any) -> "Stream":
+    def child(self, number: Any) -> Stream:
         """One of 2**31 streams with a key of its own, for loops that are too long for `part`."""
         own = Stream(self.key, jnp.asarray(number).astype(np.uint32) | np.uint32(2**31))
         return Stream(lax.optimization_barrier(own.words()))
