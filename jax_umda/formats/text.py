@@ -29,7 +29,8 @@ class Lines(NamedTuple):
     def of(cls, text: str, comment_marks: str) -> Lines:
         text = text if text.isascii() else re.sub(r"[^\S\n]", " ", text)
         raw = bytearray(f" {text}\n".encode())
-        data, is_end = np.frombuffer(raw.translate(_SPACES), np.uint8), np.equal(raw, ord("\n"))
+        data = np.frombuffer(raw.translate(_SPACES), np.uint8)
+        is_end = np.frombuffer(raw, np.uint8) == ord("\n")
         marks = np.flatnonzero((data[:-1] == _SPACE) & (data[1:] != _SPACE) | is_end[1:]) + 1
         breaks = np.flatnonzero(is_end[marks])  # The other marks begin words.
         kept = np.flatnonzero(counts := np.diff(breaks, prepend=-1) - 1)
