@@ -88,7 +88,7 @@ def census_of(catalogue: Catalogue, counts: np.ndarray) -> tuple[Census, np.ndar
     reached = FIRST_LIMIT + np.flatnonzero(counts[FIRST_LIMIT:])
     with catalogue.lock:
         inside = np.isin(reached, list(catalogue.orbits))
-        orbits = [catalogue.orbits[number] for number in reached[inside]]
+        orbits = [catalogue.orbits[number] for number in reached[inside].tolist()]
         genomes = catalogue.corner_genomes(reached[~inside])
     parts = [empty_census(plan.model.form.alleles).limits]
     parts += [_interior(plan, orbit) for orbit in orbits]

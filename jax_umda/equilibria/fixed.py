@@ -90,7 +90,7 @@ def distinct(roots: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     while len(waiting):
         same = abs(flat[waiting] - flat[waiting[0]]).max(1) < _SAME
         places[waiting[same]] = len(firsts)
-        firsts.append(waiting[0])
+        firsts.append(int(waiting[0]))
         waiting = waiting[~same]
     return roots[firsts], places
 

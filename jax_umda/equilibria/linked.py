@@ -21,8 +21,10 @@ def polished(model: GenotypeDynamics, freq: np.ndarray, passes: int = 4) -> np.n
         if not np.isfinite(jacobian).all():
             break
         restoring = (np.eye(len(freq)) - jacobian)[live]
-        step = np.linalg.lstsq(restoring, (image - freq)[freq > 0])[0] if restoring.size else 0
-        freq[freq > 0] = np.maximum(freq[freq > 0] + step, freq[freq > 0] / 16)
+        present = freq > 0
+        held, drift = freq[present], (image - freq)[present]
+        step = np.linalg.lstsq(restoring, drift)[0] if restoring.size else 0
+        freq[present] = np.maximum(held + step, held / 16)
         if np.abs(step).max() < 1e-14:
             break
     return freq if np.allclose(image, freq, 1e-6, 1e-12) else np.full_like(freq, np.nan)

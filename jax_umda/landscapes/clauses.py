@@ -48,9 +48,9 @@ class Clauses(Form):
         rows, kept = [], []
         for width in np.unique(widths[~always_true]):
             chosen, place = (widths == width) & ~always_true, np.arange(width)
-            rows.append(
-                entries[np.where(place < lengths[chosen, None], firsts[chosen, None] + place, -1)]
-            )
+            first, length = firsts[chosen, None], lengths[chosen, None]
+            padded = np.where(place < length, first + place, -1)
+            rows.append(entries[padded])
             kept.append(weights[chosen])
         return cls(n, rows or [np.full((1, 1), 2 * n)], kept or [np.zeros(1)], offset)
 

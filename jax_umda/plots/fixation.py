@@ -42,7 +42,8 @@ def plot_fixation(fixed: FixationMap) -> Figure:
 def _outcomes(fixed: FixationMap) -> tuple[list[Entry], list[np.ndarray]]:
     """The commonest genotypes, the rest and the unfinished, and each one's odds at each start."""
     common = np.argsort(-fixed.fraction, kind="stable")[:_MOST_LISTED]
-    listed = np.sort(common[fixed.fraction[common] >= _RARE * fixed.fraction.max(initial=0)])
+    visible = fixed.fraction[common] >= _RARE * fixed.fraction.max(initial=0)
+    listed = np.sort(common[visible])
     names, intervals = fixed.genotype[listed].tolist(), fixed.fraction_interval
     colours = genotype_colours(fixed.model.landscape, names)
     entries, odds = [], []

@@ -146,11 +146,12 @@ def _contests(listing: _Listing, model: EBT) -> Iterator[Move]:
     size, children, states = listing.size, model.children, listing.states
     paths = math.perm(size, children) * (2 * listing.count) ** children * max(len(states), 256)
     _require_few(math.log2(paths), MAX_PATHS, "ways for a generation to go")
-    from_family = functools.cache(
-        lambda *elder: listing.chance(
-            elder[-1], np.hstack([states, np.tile(np.array(elder[:-1], int), (len(states), 1))])
-        )
-    )
+
+    @functools.cache
+    def from_family(*elder: int) -> np.ndarray:
+        siblings = np.array(elder[:-1], int)
+        beside = np.tile(siblings, (len(states), 1))
+        return listing.chance(elder[-1], np.hstack([states, beside]))
 
     def after(
         now: np.ndarray, chance: Any, elder: tuple[int, ...], free: set[int]
