@@ -15,13 +15,12 @@ from .roots import first_digits
 def polished(model: GenotypeDynamics, freq: np.ndarray, passes: int = 4) -> np.ndarray:
     """The fixed point near `freq`, by Newton's method from its first digits, or NaN."""
     freq = first_digits(freq)
-    live = np.ix_(freq > 0, freq > 0)
+    present = freq > 0
     for _ in range(passes):
         image, jacobian = map(np.asarray, _linearised(model, freq))
         if not np.isfinite(jacobian).all():
             break
-        restoring = (np.eye(len(freq)) - jacobian)[live]
-        present = freq > 0
+        restoring = (np.eye(len(freq)) - jacobian)[np.ix_(present, present)]
         held, drift = freq[present], (image - freq)[present]
         step = np.linalg.lstsq(restoring, drift)[0] if restoring.size else 0
         freq[present] = np.maximum(held + step, held / 16)
